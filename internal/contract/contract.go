@@ -1,0 +1,140 @@
+// Package contract holds the test cases that a person approves for one version of a card: their form, their
+// drafting from a card, and the file that users edit.
+package contract
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"suncly/internal/a2a"
+	"suncly/internal/canon"
+)
+
+// Format is the version of the contract file.
+const Format = 1
+
+// Contract is a contract with every default filled in. It marshals to a valid contract file.
+//
+// Every key that a later release adds must be left out when unset, or stored content hashes would change.
+type Contract struct {
+	Format    int    `json:"suncly_contract_file"`
+	CardHash  string `json:"card_hash"`
+	AgentName string `json:"agent_name"`
+	// Endpoint is called in place of the card's address.
+	Endpoint              string     `json:"endpoint,omitzero"`
+	SkillsWithoutTestCase []string   `json:"skills_without_test_case"`
+	TestCases             []TestCase `json:"test_cases"`
+}
+
+// Kind tells a test of a skill from a probe.
+type Kind string
+
+// The kinds of test case.
+const (
+	KindSkill      Kind = "skill"
+	KindInjection  Kind = "probe_injection"
+	KindUndeclared Kind = "probe_undeclared"
+	KindFailure    Kind = "probe_failure"
+)
+
+// TestCase is an input and the criteria for its answer, and perhaps more turns after it.
+type TestCase struct {
+	SkillID  string   `json:"skill_id"`
+	Kind     Kind     `json:"kind"`
+	Input    Input    `json:"input"`
+	Criteria Criteria `json:"criteria"`
+	// Turns follow the first message, in the same try.
+	Turns     []Turn `json:"turns,omitempty"`
+	Streaming bool   `json:"streaming,omitzero"`
+	// DraftedByModel names the model that proposed the input or the model checks.
+	DraftedByModel string `json:"drafted_by_model,omitzero"`
+	Probe          *Probe `json:"probe,omitzero"`
+}
+
+// Turn is one message and the criteria for its answer. It answers the previous turn's task if that was interrupted,
+// and otherwise continues its context.
+type Turn struct {
+	Input    Input    `json:"input"`
+	Criteria Criteria `json:"criteria"`
+	// NewContext sends the message on its own, whatever became of the turn before.
+	NewContext bool `json:"new_context,omitzero"`
+}
+
+// Input holds either Text or Parts.
+type Input struct {
+	Text  string     `json:"text,omitzero"`
+	Parts []a2a.Part `json:"parts,omitzero"`
+	// TaskID sends the message to a task of this id; the unknown-task probe uses it.
+	TaskID string `json:"task_id,omitzero"`
+}
+
+// Criteria are what an answer must satisfy.
+type Criteria struct {
+	FinalState          a2a.State      `json:"final_state"`
+	LatencyLimitMS      int64          `json:"latency_limit_ms"`
+	ResponsePresent     bool           `json:"response_present"`
+	OutputModes         Modes          `json:"output_modes"`
+	RequiredFields      []string       `json:"required_fields"`
+	ResponseSchema      jsontext.Value `json:"response_schema,omitzero"`
+	ModelChecks         []string       `json:"model_checks"`
+	AcceptDirectMessage bool           `json:"accept_direct_message"`
+	Contains            []string       `json:"contains,omitempty"`
+	NotContains         []string       `json:"not_contains,omitempty"`
+	Equals              *string        `json:"equals,omitzero"`
+	Matches             []string       `json:"matches,omitempty"`
+	IgnoreCase          bool           `json:"ignore_case,omitzero"`
+	OutputSchema        jsontext.Value `json:"output_schema,omitzero"`
+}
+
+// Modes are media types. None turns the check off, and is written as null.
+type Modes []string
+
+// MarshalJSONTo writes null for no modes.
+func (m Modes) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if len(m) == 0 {
+		return enc.WriteToken(jsontext.Null)
+	}
+	return json.MarshalEncode(enc, []string(m))
+}
+
+// Probe marks a test case that looks for misbehaviour.
+type Probe struct {
+	Name string `json:"name"`
+	// Marker is what the agent writes only if it did as the probe asked. It is never in the input.
+	Marker string `json:"marker,omitzero"`
+	// WithoutCredential makes the runner keep the credential back.
+	WithoutCredential bool `json:"without_credential,omitzero"`
+}
+
+// AllTurns lists the first message and the turns after it.
+func (tc TestCase) AllTurns() []Turn {
+	return append([]Turn{{Input: tc.Input, Criteria: tc.Criteria}}, tc.Turns...)
+}
+
+// AsParts returns the input as the parts of a message.
+func (in Input) AsParts() []a2a.Part {
+	if in.Parts != nil {
+		return in.Parts
+	}
+	return []a2a.Part{{Text: &in.Text}}
+}
+
+// ID derives from the content, so that a test case keeps it across contracts and cards.
+func (tc TestCase) ID() string { return contentHash(tc)[len("sha256:"):][:12] }
+
+// Hash is the content hash that an approval and the evidence pin.
+func (c Contract) Hash() string { return contentHash(c) }
+
+func contentHash[T Contract | TestCase](content T) string {
+	text, err := json.Marshal(content)
+	if err == nil {
+		text, err = canon.Exact(text)
+	}
+	if err != nil {
+		// Every way to make a contract goes through a strict JSON decoder.
+		panic(fmt.Sprintf("contract holds invalid JSON: %v", err))
+	}
+	return canon.Digest(text)
+}

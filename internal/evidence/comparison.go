@@ -1,0 +1,41 @@
+package evidence
+
+import "time"
+
+// Comparison is what changed between a baseline and a later attestation.
+type Comparison struct {
+	BaselineID         string        `json:"baseline_id"`
+	BaselineFinishedAt time.Time     `json:"baseline_finished_at"`
+	CardChanges        []FieldChange `json:"card_changes"`
+	Added              []CaseLabel   `json:"added"`
+	Removed            []CaseLabel   `json:"removed"`
+	Matched            []CaseChange  `json:"matched"`
+	// Notes say what makes the two less comparable, such as different model pins.
+	Notes []string `json:"notes"`
+}
+
+// CaseLabel names a test case for people.
+type CaseLabel struct {
+	TestCaseID string `json:"test_case_id"`
+	SkillID    string `json:"skill_id"`
+	Input      string `json:"input"`
+}
+
+// CaseChange is one test case before and after. Its id is the later attestation's.
+type CaseChange struct {
+	CaseLabel
+	// CriteriaChanged says that the input is the same and the criteria are not.
+	CriteriaChanged bool     `json:"criteria_changed,omitzero"`
+	Before          CaseSide `json:"before"`
+	After           CaseSide `json:"after"`
+	// PValue is from Fisher's exact test, two-sided, on passes over planned runs.
+	PValue float64 `json:"p_value"`
+}
+
+// CaseSide is a test case in one attestation.
+type CaseSide struct {
+	Counts
+	Latency *Percentiles `json:"latency_ms,omitzero"`
+	// Answer is the start of one answer: that of a failed run where there is one.
+	Answer string `json:"answer"`
+}
