@@ -99,6 +99,8 @@ type Result struct {
 	// Interface is set when the plan has several targets.
 	Interface *a2a.Interface `json:"interface,omitzero"`
 	Counts
+	// Causes say why runs failed or were inconclusive, most frequent first.
+	Causes []Cause `json:"causes,omitempty"`
 	// RetriedTries counts the tries that got no answer and were followed by another.
 	RetriedTries int `json:"retried_tries"`
 	// Wilson95 bounds the pass rate over planned runs.
@@ -107,6 +109,16 @@ type Result struct {
 	PassK      []PassK      `json:"pass_k"`
 	Latency    *Percentiles `json:"latency_ms,omitzero"`
 	FirstEvent *Percentiles `json:"first_event_ms,omitzero"`
+}
+
+// Cause is a check that decided some runs of a case, with one run's words for it.
+type Cause struct {
+	Verdict  Verdict `json:"verdict"`
+	Check    string  `json:"check"`
+	Runs     int     `json:"runs"`
+	Expected string  `json:"expected"`
+	Seen     string  `json:"seen"`
+	Hint     string  `json:"hint,omitzero"`
 }
 
 // Interval is a range of rates.
