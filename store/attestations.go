@@ -1,0 +1,198 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"suncly/internal/canon"
+	"suncly/internal/evidence"
+	"suncly/internal/fault"
+	"suncly/internal/plain"
+)
+
+// Phase is how far an attestation is through its life in the store.
+type Phase string
+
+// The phases. Results are accepted only while it is open.
+const (
+	PhaseOpen    Phase = "open"
+	PhaseClosing Phase = "closing"
+	PhaseClosed  Phase = "closed"
+)
+
+// Attestation is a plan and what has become of it.
+type Attestation struct {
+	Seq     int64
+	Plan    evidence.Plan
+	Queue   string
+	Planned int
+	Phase   Phase
+	// Status is, while closing, the one that the runs led to; the second fetch of the card may still change it.
+	Status          evidence.Status
+	Reason          string
+	CancelRequested bool
+	CostTotal       int
+	ModelCalls      int
+	// Counts, FinishedAt and Decision are set once it is closed. Decision is the latest one.
+	Counts     evidence.Counts
+	FinishedAt time.Time
+	Decision   *evidence.Decision
+}
+
+// Terms are what the decision will rest on besides the runs: the policy file and a chosen baseline. Both may be empty.
+type Terms struct{ Policy, Baseline []byte }
+
+const latestDecision = `(SELECT d.%s FROM decisions d WHERE d.attestation = a.seq ORDER BY d.revision DESC LIMIT 1)`
+
+var selectAttestations = `SELECT seq, plan, queue, planned, phase, status, reason, cancel_requested, cost_total, model_calls,
+	passed, failed, inconclusive, finished_at, ` + fmt.Sprintf(latestDecision, "body") + ` FROM attestations a `
+
+func scanAttestation(rows *sql.Rows) (Attestation, error) {
+	var a Attestation
+	var plan, reason, decision []byte
+	var cancelRequested, finishedAt int64
+	if err := rows.Scan(&a.Seq, &plan, &a.Queue, &a.Planned, &a.Phase, &a.Status, &reason, &cancelRequested, &a.CostTotal,
+		&a.ModelCalls, &a.Counts.Pass, &a.Counts.Fail, &a.Counts.Inconclusive, &finishedAt, &decision); err != nil {
+		return a, err
+	}
+	a.Reason, a.CancelRequested, a.FinishedAt = string(reason), cancelRequested != 0, fromMS(finishedAt)
+	if decision != nil {
+		if err := json.Unmarshal(decision, &a.Decision); err != nil {
+			return a, err
+		}
+	}
+	return a, json.Unmarshal(plan, &a.Plan)
+}
+
+// Begin stores a new attestation in a queue. If the request key was used before, it returns that attestation instead.
+func (s *Store) Begin(ctx context.Context, requestKey, queue string, plan evidence.Plan, planned int, terms Terms) (Attestation, error) {
+	var begun Attestation
+	body, err := json.Marshal(plan, canon.Lenient)
+	if err != nil {
+		return begun, err
+	}
+	err = s.write(ctx, "store the plan", func(tx querier) (err error) {
+		if err := s.serialise(ctx, tx, requestKey); err != nil {
+			return err
+		}
+		var repeated bool
+		if begun, repeated, err = byRequest(ctx, tx, requestKey); err != nil || repeated {
+			return err
+		}
+		if err := s.insertRows(ctx, tx, `attestations (id, request_key, agent, pool, queue, plan, policy, baseline, planned, budget_limit, model_budget)`, []any{
+			plan.ID, requestKey, plan.Agent.Name, plan.Settings.Pool, queue, body, terms.Policy, terms.Baseline, planned,
+			plan.Settings.Budget, plan.Settings.ModelBudget,
+		}); err != nil {
+			return err
+		}
+		begun, _, err = byRequest(ctx, tx, requestKey)
+		return err
+	})
+	return begun, err
+}
+
+func byRequest(ctx context.Context, db querier, requestKey string) (Attestation, bool, error) {
+	return queryOne(ctx, db, scanAttestation, selectAttestations+`WHERE request_key = $1`, requestKey)
+}
+
+// ByRequest finds the attestation that a request started.
+func (s *Store) ByRequest(ctx context.Context, requestKey string) (Attestation, bool, error) {
+	return byRequest(ctx, s.backend.reader(), requestKey)
+}
+
+var idPrefix = regexp.MustCompile(`^[0-9a-f-]{1,36}$`)
+
+// Find returns the attestation with this id, or the only one whose id starts with it. A pool, if given, hides the others.
+func (s *Store) Find(ctx context.Context, id, pool string) (Attestation, error) {
+	var found []Attestation
+	var err error
+	if prefix := strings.ToLower(strings.TrimSpace(id)); idPrefix.MatchString(prefix) {
+		found, err = queryAll(ctx, s.backend.reader(), scanAttestation,
+			selectAttestations+`WHERE id >= $1 AND id < $2 AND (pool = $3 OR $3 = '') ORDER BY id LIMIT 2`, prefix, prefix+"z", pool)
+	}
+	switch {
+	case err != nil:
+		return Attestation{}, err
+	case len(found) == 0:
+		return Attestation{}, fault.Refused("not_found", "no attestation has the id %q", plain.Clip(id, 80)).WithHint("`suncly list` shows the ids")
+	case len(found) > 1:
+		return Attestation{}, fault.Refused("ambiguous_id", "%q is the start of several ids, such as %s and %s", id, found[0].Plan.ID, found[1].Plan.ID).
+			WithHint("give more of the id")
+	}
+	return found[0], nil
+}
+
+// Filter narrows a listing. Empty fields match everything.
+type Filter struct {
+	IDs    []string
+	Agent  string
+	Pool   string
+	Status evidence.Status
+	// Outcome matches the latest decision.
+	Outcome evidence.Outcome
+	Limit   int
+}
+
+// List returns attestations, newest first.
+func (s *Store) List(ctx context.Context, filter Filter) ([]Attestation, error) {
+	conditions, args := []string{"1 = 1"}, []any{}
+	bind := func(value any) string {
+		args = append(args, value)
+		return fmt.Sprintf("$%d", len(args))
+	}
+	for _, equal := range [][2]string{
+		{"agent", filter.Agent}, {"pool", filter.Pool}, {fmt.Sprintf(latestDecision, "outcome"), string(filter.Outcome)},
+		{"CASE phase WHEN 'closing' THEN 'running' ELSE status END", string(filter.Status)},
+	} {
+		if equal[1] != "" {
+			conditions = append(conditions, equal[0]+" = "+bind(equal[1]))
+		}
+	}
+	if len(filter.IDs) > 0 {
+		places := make([]string, len(filter.IDs))
+		for i, id := range filter.IDs {
+			places[i] = bind(id)
+		}
+		conditions = append(conditions, "id IN ("+strings.Join(places, ",")+")")
+	}
+	query := selectAttestations + "WHERE " + strings.Join(conditions, " AND ") + " ORDER BY seq DESC"
+	if filter.Limit > 0 {
+		query += " LIMIT " + bind(filter.Limit)
+	}
+	return queryAll(ctx, s.backend.reader(), scanAttestation, query, args...)
+}
+
+// Terms returns what Begin was given.
+func (s *Store) Terms(ctx context.Context, seq int64) (Terms, error) {
+	terms, _, err := queryOne(ctx, s.backend.reader(), func(rows *sql.Rows) (Terms, error) {
+		var terms Terms
+		err := rows.Scan(&terms.Policy, &terms.Baseline)
+		return terms, err
+	}, `SELECT policy, baseline FROM attestations WHERE seq = $1`, seq)
+	return terms, err
+}
+
+// RequestCancel asks the attestation's orchestrator to stop it. It does nothing to one that is no longer open.
+func (s *Store) RequestCancel(ctx context.Context, seq int64) error {
+	return s.write(ctx, "cancel the attestation", func(tx querier) error {
+		_, err := tx.ExecContext(ctx, `UPDATE attestations SET cancel_requested = 1 WHERE seq = $1 AND phase = 'open'`, seq)
+		return err
+	})
+}
+
+// ReserveModelCall charges one call to the attestation's model budget, and reports whether it fitted.
+func (s *Store) ReserveModelCall(ctx context.Context, seq int64) (bool, error) {
+	var reserved int
+	err := s.write(ctx, "reserve a model call", func(tx querier) (err error) {
+		reserved, err = changed(ctx, tx,
+			`UPDATE attestations SET model_calls = model_calls + 1 WHERE seq = $1 AND phase = 'open' AND model_calls < model_budget`, seq)
+		return err
+	})
+	return reserved == 1 && err == nil, err
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+
+	"suncly/internal/fault"
+)
+
+// A released migration is never edited: add the next number.
+//
+//go:embed migrations
+var migrationFiles embed.FS
+
+// migrations returns the scripts in order; the first makes version 1.
+func (s *Store) migrations() []string {
+	// Neither call can fail on embedded files and a fixed pattern.
+	names, _ := fs.Glob(migrationFiles, "migrations/"+s.dialect.name+"/*.sql")
+	scripts := make([]string, len(names))
+	for i, name := range names {
+		script, _ := migrationFiles.ReadFile(name)
+		scripts[i] = string(script)
+	}
+	return scripts
+}
+
+// Migrate brings the schema up to date and returns how many steps that took. Several processes may call it at once.
+func (s *Store) Migrate(ctx context.Context) (applied int, err error) {
+	err = s.write(ctx, "migrate the store", func(tx querier) error {
+		if s.dialect.lockSchema != "" {
+			if _, err := tx.ExecContext(ctx, s.dialect.lockSchema); err != nil {
+				return err
+			}
+		}
+		version, err := s.schemaVersion(ctx, tx)
+		scripts := s.migrations()
+		if err != nil {
+			return err
+		} else if version >= len(scripts) {
+			return s.matchVersion(version)
+		}
+		if _, err := tx.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS schema_migrations (version integer PRIMARY KEY)`); err != nil {
+			return err
+		}
+		for i, script := range scripts[version:] {
+			if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s\nINSERT INTO schema_migrations VALUES (%d)", script, version+i+1)); err != nil {
+				return fmt.Errorf("step %d: %w", version+i+1, err)
+			}
+			applied++
+		}
+		return nil
+	})
+	return applied, err
+}
+
+func (s *Store) schemaVersion(ctx context.Context, db querier) (int, error) {
+	tables, _, err := queryOne(ctx, db, scanValue[int], s.dialect.hasSchema)
+	if err != nil || tables == 0 {
+		return 0, err
+	}
+	version, _, err := queryOne(ctx, db, scanValue[int], `SELECT coalesce(max(version), 0) FROM schema_migrations`)
+	return version, err
+}
+
+func (s *Store) matchVersion(version int) error {
+	switch known := len(s.migrations()); {
+	case version > known:
+		return fault.Refused("store_too_new", "the store has schema version %d, and this Suncly knows up to %d", version, known).
+			WithHint("upgrade Suncly; the store was left as it is")
+	case version < known:
+		return fault.Refused("store_too_old", "the store has schema version %d, and this Suncly needs %d", version, known).
+			WithHint("run `suncly db migrate`")
+	}
+	return nil
+}
+
+var triggerDefinition = regexp.MustCompile(`(?m)^CREATE TRIGGER (\w+) BEFORE \w+ ON (\w+).*$`)
+
+// Check lists what is wrong with the schema: its version, and append-only triggers that are missing, disabled or emptied.
+func (s *Store) Check(ctx context.Context) ([]string, error) {
+	version, err := s.schemaVersion(ctx, s.backend.reader())
+	if err != nil {
+		return nil, err
+	}
+	if mismatch := s.matchVersion(version); mismatch != nil {
+		return []string{mismatch.Error() + "; " + fault.From(mismatch).Hint}, nil
+	}
+	inForce, err := s.backend.protections(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var problems []string
+	for _, match := range triggerDefinition.FindAllStringSubmatch(strings.Join(s.migrations(), "\n"), -1) {
+		statement, trigger, table := match[0], match[1], match[2]
+		if !strings.Contains(inForce[table+"."+trigger], "evidence is append-only") {
+			problems = append(problems, fmt.Sprintf("trigger %s on table %s is missing, disabled or changed; it should be: %s", trigger, table, statement))
+		}
+	}
+	return problems, nil
+}
+
+func listTriggers(ctx context.Context, db querier, query string) (map[string]string, error) {
+	triggers := map[string]string{}
+	err := eachRow(ctx, db, func(rows *sql.Rows) error {
+		var table, name, definition string
+		err := rows.Scan(&table, &name, &definition)
+		triggers[table+"."+name] = definition
+		return err
+	}, query)
+	return triggers, err
+}

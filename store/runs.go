@@ -1,0 +1,93 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"unique"
+
+	"suncly/internal/evidence"
+)
+
+// Runs returns the attestation's recorded runs by rising ordinal.
+func (s *Store) Runs(ctx context.Context, seq int64) ([]evidence.Run, error) {
+	from, to := runRange(seq)
+	count, _, err := queryOne(ctx, s.backend.reader(), scanValue[int], `SELECT count(*) FROM runs WHERE id >= $1 AND id < $2`, from, to)
+	if err != nil {
+		return nil, err
+	}
+	runs := make([]evidence.Run, 0, count)
+	err = eachRow(ctx, s.backend.reader(), func(rows *sql.Rows) error {
+		var run evidence.Run
+		var id int64
+		var verdict string
+		var sum sql.RawBytes
+		err := rows.Scan(&id, &verdict, &run.LatencyMS, &run.FirstEventMS, &run.Tries, &run.Cause, &run.Findings, &sum)
+		run.Ordinal, run.Verdict, run.Cause, run.Findings = ordinalOf(id), evidence.Verdict(intern(verdict)), intern(run.Cause), intern(run.Findings)
+		copy(run.SHA256[:], sum)
+		runs = append(runs, run)
+		return err
+	}, `SELECT id, verdict, latency_ms, first_event_ms, tries, cause, findings, sha256 FROM runs WHERE id >= $1 AND id < $2 ORDER BY id`, from, to)
+	return runs, err
+}
+
+// intern lets a million runs share their few distinct strings.
+func intern(text string) string { return unique.Make(text).Value() }
+
+// Verdicts returns the verdicts of those of the given runs that are recorded.
+func (s *Store) Verdicts(ctx context.Context, seq int64, ordinals []int) (map[int]evidence.Verdict, error) {
+	ids := make([]int64, len(ordinals))
+	for i, ordinal := range ordinals {
+		ids[i] = RunKey{seq, ordinal}.id()
+	}
+	verdicts := map[int]evidence.Verdict{}
+	err := eachRow(ctx, s.backend.reader(), func(rows *sql.Rows) error {
+		var id int64
+		var verdict evidence.Verdict
+		err := rows.Scan(&id, &verdict)
+		verdicts[ordinalOf(id)] = verdict
+		return err
+	}, `SELECT id, verdict FROM runs WHERE id `+s.dialect.among, s.dialect.list(ids))
+	return verdicts, err
+}
+
+// CountsByCase counts the verdicts so far of each of an attestation's cases.
+func (s *Store) CountsByCase(ctx context.Context, seq int64, cases int) ([]evidence.Counts, error) {
+	from, to := runRange(seq)
+	counts := make([]evidence.Counts, cases)
+	err := eachRow(ctx, s.backend.reader(), func(rows *sql.Rows) error {
+		var index, runs int
+		var verdict evidence.Verdict
+		err := rows.Scan(&index, &verdict, &runs)
+		counts[index].Add(verdict, runs)
+		return err
+	}, `SELECT (id - $1) % $3, verdict, count(*) FROM runs WHERE id >= $1 AND id < $2 GROUP BY 1, 2`, from, to, cases)
+	return counts, err
+}
+
+// Transcript returns one recorded run's transcript.
+func (s *Store) Transcript(ctx context.Context, key RunKey) (*evidence.Transcript, error) {
+	body, found, err := queryOne(ctx, s.backend.reader(), scanValue[[]byte], `SELECT body FROM transcripts WHERE id = $1`, key.id())
+	if err != nil {
+		return nil, err
+	} else if !found {
+		return nil, fmt.Errorf("the store has no transcript for run %d", key.Ordinal)
+	}
+	return evidence.DecodeTranscript(body)
+}
+
+// EachTranscript visits up to limit stored transcripts from a run on, by rising ordinal, until visit returns false.
+func (s *Store) EachTranscript(ctx context.Context, start RunKey, limit int, visit func(ordinal int, body []byte) bool) error {
+	_, to := runRange(start.Attestation)
+	return eachRow(ctx, s.backend.reader(), func(rows *sql.Rows) error {
+		var id int64
+		var body []byte
+		if err := rows.Scan(&id, &body); err != nil {
+			return err
+		}
+		if !visit(ordinalOf(id), body) {
+			return errEnough
+		}
+		return nil
+	}, `SELECT id, body FROM transcripts WHERE id >= $1 AND id < $2 ORDER BY id LIMIT $3`, start.id(), to, limit)
+}

@@ -1,0 +1,113 @@
+// Package store is the truth about every attestation, in SQLite or Postgres. It offers no way to edit or delete
+// evidence, and triggers refuse it to anyone who tries in SQL.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Location says where the store is: in Postgres when DatabaseURL is set, else in SQLite under Home.
+type Location struct {
+	Home        string
+	DatabaseURL string
+}
+
+// Store is safe for concurrent use, and for use by several processes.
+type Store struct {
+	backend backend
+	dialect dialect
+}
+
+// backend is what differs between the databases in how statements run.
+type backend interface {
+	reader() querier
+	// write runs work in one durable transaction.
+	write(ctx context.Context, work func(querier) error) error
+	// protections lists the triggers that are in force, as "table.trigger", mapped to their definitions.
+	protections(ctx context.Context) (map[string]string, error)
+	close() error
+}
+
+// dialect is what differs between the databases in SQL.
+type dialect struct {
+	name string
+	// nowMS is the database's clock, which all processes share.
+	nowMS string
+	// among tests a column against the list in $1, which list encodes.
+	among string
+	list  func(ids []int64) any
+	// lockRows ends a SELECT whose rows must not change before the commit.
+	lockRows string
+	// lockSchema and lockName serialise migrations, and writers of the name in $1. SQLite has one writer anyway.
+	lockSchema, lockName string
+	hasSchema            string
+	// rowsPerInsert are the sizes of INSERT statement to use, largest first.
+	rowsPerInsert []int
+}
+
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// ErrNotOwner refuses work on an attestation that is closed, or that another orchestrator has taken over.
+var ErrNotOwner = errors.New("the attestation is closed or belongs to another orchestrator")
+
+// Open connects, creates the schema in an empty database, and refuses a schema that this binary does not match.
+// A SQLite store is migrated without being asked, since no other version can be running against it for long.
+func Open(ctx context.Context, at Location) (*Store, error) {
+	s, err := Connect(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	version, err := s.schemaVersion(ctx, s.backend.reader())
+	switch {
+	case err != nil:
+	case version == 0 || (version < len(s.migrations()) && at.DatabaseURL == ""):
+		_, err = s.Migrate(ctx)
+	default:
+		err = s.matchVersion(version)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Connect opens the database and leaves its schema as it is, for Migrate and Check.
+func Connect(ctx context.Context, at Location) (*Store, error) {
+	if at.DatabaseURL != "" {
+		return connectPostgres(ctx, at.DatabaseURL)
+	}
+	return connectSQLite(ctx, at.Home)
+}
+
+// Close releases the connections.
+func (s *Store) Close() error { return s.backend.close() }
+
+// Kind is "sqlite" or "postgres".
+func (s *Store) Kind() string { return s.dialect.name }
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	_, _, err := queryOne(ctx, s.backend.reader(), scanValue[int], `SELECT 1`)
+	return err
+}
+
+func (s *Store) write(ctx context.Context, what string, work func(querier) error) error {
+	if err := s.backend.write(ctx, work); err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}
+
+func fromMS(ms int64) time.Time {
+	if ms == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms).UTC()
+}
