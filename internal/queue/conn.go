@@ -1,0 +1,191 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"suncly/internal/fault"
+)
+
+// Access is an address and the means to log in there.
+type Access struct {
+	// URL is one server, or several separated by commas.
+	URL      string `json:"url"`
+	User     string `json:"user,omitzero"`
+	Password string `json:"password,omitzero"`
+	// Identity is the role as the server configuration names it, such as "submitter-default". It defaults to User.
+	Identity  string `json:"identity,omitzero"`
+	CredsFile string `json:"creds_file,omitzero"`
+	CAFile    string `json:"ca_file,omitzero"`
+	CertFile  string `json:"cert_file,omitzero"`
+	KeyFile   string `json:"key_file,omitzero"`
+
+	inProcess nats.InProcessConnProvider
+}
+
+// Options tune a connection.
+type Options struct {
+	// Patient connections wait for a server that is not up yet.
+	Patient bool
+	// Replicas and InMemory apply to streams that this connection creates.
+	Replicas int
+	InMemory bool
+	Log      *slog.Logger
+	Metrics  prometheus.Registerer
+}
+
+// Conn is a connection that reconnects for ever.
+type Conn struct {
+	nats     *nats.Conn
+	js       jetstream.JetStream
+	options  Options
+	identity string
+	log      *slog.Logger
+
+	setAside     prometheus.Counter
+	redeliveries prometheus.Counter
+
+	// chunking lets one large result through at a time, so that a full stream never holds only halves.
+	chunking sync.Mutex
+	streams  sync.Map // name to jetstream.Stream
+	// denials maps each inbox with a request under way to its pendingCall.
+	denials sync.Map
+}
+
+// Connect opens a connection.
+func Connect(access Access, options Options) (*Conn, error) {
+	metrics := promauto.With(options.Metrics)
+	c := &Conn{
+		options: options, identity: access.identity(), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+		setAside: metrics.NewCounter(prometheus.CounterOpts{
+			Name: "suncly_messages_set_aside_total", Help: "Messages that were malformed, forged or of an unknown version.",
+		}),
+		redeliveries: metrics.NewCounter(prometheus.CounterOpts{
+			Name: "suncly_redeliveries_total", Help: "Messages that JetStream delivered more than once.",
+		}),
+	}
+	var err error
+	if c.nats, err = nats.Connect(access.URL, c.natsOptions(access)...); err != nil {
+		if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
+			err = errors.New("the address is not a URL")
+		}
+		return nil, fault.Refused("nats_unavailable", "cannot connect to NATS: %v", err).
+			WithHint("check SUNCLY_NATS_URL and the other SUNCLY_NATS_* settings, and that the server or `suncly orchestrator` is running")
+	}
+	if c.js, err = jetstream.New(c.nats); err != nil {
+		c.nats.Close()
+		return nil, fmt.Errorf("open JetStream: %w", err)
+	}
+	return c, nil
+}
+
+func (a Access) identity() string {
+	user := a.User
+	first, _, _ := strings.Cut(a.URL, ",")
+	if address, err := url.Parse(first); err == nil && user == "" {
+		// Without a password the user part of a NATS URL is a token, which is a secret.
+		if _, hasPassword := address.User.Password(); hasPassword {
+			user = address.User.Username()
+		}
+	}
+	if identity := cmp.Or(a.Identity, user); subjectToken.MatchString(identity) {
+		return identity
+	}
+	return ""
+}
+
+func inboxOf(identity string) string {
+	if identity == "" {
+		return inboxPrefix
+	}
+	return inboxPrefix + "_" + identity
+}
+
+func (c *Conn) natsOptions(access Access) []nats.Option {
+	options := []nats.Option{
+		nats.Name("suncly"), nats.CustomInboxPrefix(inboxOf(c.identity)),
+		nats.MaxReconnects(-1), nats.ReconnectWait(500 * time.Millisecond), nats.RetryOnFailedConnect(c.options.Patient),
+		nats.PingInterval(3 * time.Second), nats.MaxPingsOutstanding(3),
+		// Callers resend what matters; a buffer would replay stale requests after an outage.
+		nats.ReconnectBufSize(-1),
+		nats.NoCallbacksAfterClientClose(),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { c.log.Warn("disconnected from NATS", "error", err) }),
+		nats.ReconnectHandler(func(*nats.Conn) { c.log.Info("reconnected to NATS") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.onError(err) }),
+	}
+	if c.options.Patient {
+		options = append(options, nats.IgnoreAuthErrorAbort())
+	}
+	if access.inProcess != nil {
+		options = append(options, nats.InProcessServer(access.inProcess))
+	}
+	if access.User != "" {
+		options = append(options, nats.UserInfo(access.User, access.Password))
+	}
+	if access.CredsFile != "" {
+		options = append(options, nats.UserCredentials(access.CredsFile))
+	}
+	if access.CAFile != "" {
+		options = append(options, nats.RootCAs(access.CAFile))
+	}
+	if access.CertFile != "" {
+		options = append(options, nats.ClientCert(access.CertFile, access.KeyFile))
+	}
+	return options
+}
+
+// Ready says why the connection cannot be used now.
+func (c *Conn) Ready() error {
+	if c.nats.IsConnected() {
+		return nil
+	}
+	if err := c.nats.LastError(); err != nil {
+		return fmt.Errorf("not connected to NATS: %w", err)
+	}
+	return errors.New("not connected to NATS")
+}
+
+// Await returns once the connection is up, logging why it is not.
+func (c *Conn) Await(ctx context.Context) error {
+	for waited := 0; c.Ready() != nil; waited++ {
+		if waited%50 == 0 {
+			c.log.Warn("waiting for NATS", "error", c.Ready())
+		}
+		if !Pause(ctx, 200*time.Millisecond) {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// Close sends what is buffered, such as acks, and disconnects.
+func (c *Conn) Close() {
+	if c.nats.IsConnected() {
+		_ = c.nats.FlushTimeout(2 * time.Second) // an ack that is lost leads to a harmless redelivery
+	}
+	c.nats.Close()
+}
+
+// Pause waits, and reports false if the context ended first.
+func Pause(ctx context.Context, wait time.Duration) bool {
+	timer := time.NewTimer(wait)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

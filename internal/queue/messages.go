@@ -1,0 +1,165 @@
+package queue
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"suncly/internal/canon"
+	"suncly/internal/evidence"
+)
+
+// format is the version of every message. Readers skip keys that they do not know, so adding one needs no new version.
+const format = 1
+
+// The rhythm of leases on tries. A dead runner's work resumes after TryLease, whatever the run's timeout.
+const (
+	Heartbeat = 2 * time.Second
+	TryLease  = 12 * time.Second
+	// SyncBatch is the most asks, and the most finished tries, in one Sync.
+	SyncBatch = 1024
+	// MaxSlots is the most tries that one runner holds, so that their tokens fit one Sync.
+	MaxSlots = 16384
+)
+
+// RunRef names a run.
+type RunRef struct {
+	Attestation string `json:"attestation"`
+	Ordinal     int    `json:"ordinal"`
+}
+
+// Job offers a run to a pool. It allows nothing: the runner must still ask for a grant.
+type Job struct {
+	RunRef
+	// Spec is an encoded job.Spec, the same for every attempt of a test case.
+	Spec jsontext.Value `json:"spec"`
+}
+
+// Ticket names one try. The runner makes up the token, so that asking twice cannot cost two tries.
+type Ticket struct {
+	RunRef
+	Token string `json:"token"`
+}
+
+// Valid reports whether the ticket is safe to put in a subject and in the store.
+func (t Ticket) Valid() bool {
+	return subjectToken.MatchString(t.Attestation) && subjectToken.MatchString(t.Token) && t.Ordinal >= 0
+}
+
+// Result is a try's redacted record.
+type Result struct {
+	Ticket
+	Number       int   `json:"number"`
+	RetryAfterMS int64 `json:"retry_after_ms,omitzero"`
+	// Try is nil in a message whose record travels in Chunks.
+	Try    *evidence.Try `json:"try,omitzero"`
+	Chunks *Chunks       `json:"chunks,omitzero"`
+}
+
+// Chunks describes a result that is too large for one message.
+type Chunks struct {
+	Count  int    `json:"count"`
+	Digest string `json:"digest"`
+}
+
+// Worker describes a live process of the fleet.
+type Worker struct {
+	ID       string             `json:"id"`
+	Role     string             `json:"role"`
+	Host     string             `json:"host"`
+	Version  string             `json:"version"`
+	Pool     string             `json:"pool,omitzero"`
+	Slots    int                `json:"slots"`
+	Busy     int                `json:"busy"`
+	Model    *evidence.ModelPin `json:"model,omitzero"`
+	Draining bool               `json:"draining,omitzero"`
+	// Leaving marks a worker's last message.
+	Leaving bool `json:"leaving,omitzero"`
+}
+
+// The roles of workers.
+const (
+	RoleOrchestrator = "orchestrator"
+	RoleRunner       = "runner"
+	RoleJudge        = "judge"
+)
+
+// Sync is all that a runner has to tell and ask the orchestrator. Sending it again changes nothing.
+type Sync struct {
+	Worker   Worker     `json:"worker"`
+	Asks     []Ticket   `json:"asks,omitempty"`
+	Finished []Finished `json:"finished,omitempty"`
+	// Held renews the leases of these tokens.
+	Held []string `json:"held,omitempty"`
+}
+
+// Finished says that a try no longer calls the agent. Unless it was lost or withheld, a result follows.
+type Finished struct {
+	Token    string `json:"token"`
+	Lost     bool   `json:"lost,omitzero"`
+	Withheld bool   `json:"withheld,omitzero"`
+}
+
+// SyncReply answers a Sync.
+type SyncReply struct {
+	// Grants answer the asks in order.
+	Grants []Grant `json:"grants,omitempty"`
+	// Revoked tries must not start; Abandoned ones must also stop.
+	Revoked   []string `json:"revoked,omitempty"`
+	Abandoned []string `json:"abandoned,omitempty"`
+	// Halted lists the attestations of which no try may start any more.
+	Halted []string `json:"halted,omitempty"`
+}
+
+// Grant allows one try, unless Number is zero. A refused job is dropped; the orchestrator offers it again in time.
+type Grant struct {
+	Number int `json:"number,omitzero"`
+	// DelayMS keeps the agent's rate.
+	DelayMS int64 `json:"delay_ms,omitzero"`
+	// A runner calls no more than Concurrency tries of one Agent at once, so it may be granted more in advance.
+	Agent       int `json:"agent,omitzero"`
+	Concurrency int `json:"concurrency,omitzero"`
+}
+
+// JudgeReport says that a judge is alive, and what it has committed. It only saves time: a lost one is made up for
+// from the store.
+type JudgeReport struct {
+	Worker Worker   `json:"worker"`
+	Judged []Judged `json:"judged,omitempty"`
+}
+
+// Judged is a recorded run or, with no verdict, a try that got no answer.
+type Judged struct {
+	RunRef
+	Number       int              `json:"number"`
+	Verdict      evidence.Verdict `json:"verdict,omitzero"`
+	RetryAfterMS int64            `json:"retry_after_ms,omitzero"`
+}
+
+// ErrMalformed marks a message that no retry will make readable.
+var ErrMalformed = errors.New("malformed message")
+
+type versioned[T any] struct {
+	Format int `json:"suncly_message"`
+	Body   T   `json:"body"`
+}
+
+func encode[T any](body T) ([]byte, error) {
+	return json.Marshal(versioned[T]{format, body}, canon.Lenient)
+}
+
+func decode[T any](data []byte) (T, error) {
+	var message versioned[T]
+	err := json.Unmarshal(data, &message, canon.Lenient)
+	switch {
+	case message.Format != format && (err == nil || message.Format != 0):
+		return message.Body, fmt.Errorf("%w: version %d, and this Suncly reads version %d", ErrMalformed, message.Format, format)
+	case err != nil:
+		// The decoder's own words may quote the message.
+		return message.Body, fmt.Errorf("%w: not the JSON that this subject takes", ErrMalformed)
+	}
+	return message.Body, nil
+}

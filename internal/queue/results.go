@@ -1,0 +1,123 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"suncly/internal/canon"
+	"suncly/internal/limits"
+)
+
+// pieceBytes leaves room for subject and headers in NATS's default limit of 1 MiB.
+const pieceBytes = 1<<20 - 16<<10
+
+// PublishResult returns once JetStream holds the result. A large one goes ahead in chunks.
+func (c *Conn) PublishResult(ctx context.Context, pool string, result Result) error {
+	data, err := encode(result)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	if len(data) > pieceBytes {
+		c.chunking.Lock()
+		defer c.chunking.Unlock()
+		result.Try, result.Chunks = nil, &Chunks{Digest: canon.Digest(data)}
+		for chunk := range slices.Chunk(data, pieceBytes) {
+			if err := c.publish(ctx, chunkSubject(pool, result.Ticket, strconv.Itoa(result.Chunks.Count)), chunk); err != nil {
+				return err
+			}
+			result.Chunks.Count++
+		}
+		if data, err = encode(result); err != nil {
+			return err
+		}
+	}
+	return c.publish(ctx, resultSubject(pool, Layer1, result.RunRef, result.Number), data)
+}
+
+// publish resends until it is acked, since a result is a spent try. A doubled one is dropped by the store.
+func (c *Conn) publish(ctx context.Context, subject string, data []byte) error {
+	for failures := 0; ; failures++ {
+		sending, cancel := context.WithTimeout(ctx, apiTimeout)
+		_, err := c.js.Publish(sending, subject, data, jetstream.WithRetryAttempts(0))
+		cancel()
+		if err == nil {
+			return nil
+		}
+		if failures == 4 {
+			c.log.Warn("cannot publish a result yet", "subject", subject, "error", err)
+		}
+		if !Pause(ctx, retryWait) {
+			return err
+		}
+	}
+}
+
+// Result reads a delivery from PullResults. A large result still needs Join.
+func (d *Delivery) Result(stage Stage) (Result, error) {
+	result, err := decode[Result](d.message.Data())
+	switch {
+	case err != nil:
+	case !result.Valid() || d.message.Subject() != resultSubject(d.Pool, stage, result.RunRef, result.Number):
+		err = fmt.Errorf("%w: not a result for its subject", ErrMalformed)
+	case (result.Try == nil) == (result.Chunks == nil), result.Bytes() > limits.TranscriptBytes:
+		err = fmt.Errorf("%w: a result with no record, or with too large a one", ErrMalformed)
+	}
+	return result, err
+}
+
+// Bytes is the most that the result's chunks hold.
+func (r Result) Bytes() int64 {
+	if r.Chunks == nil {
+		return 0
+	}
+	return int64(min(max(r.Chunks.Count, 0), 1<<20)) * pieceBytes
+}
+
+// Join returns the result with the record that its chunks hold.
+func (c *Conn) Join(ctx context.Context, pool string, result Result) (Result, error) {
+	if result.Chunks == nil {
+		return result, nil
+	}
+	stream, err := c.stream(ctx, resultsStreamPrefix+pool)
+	if err != nil {
+		return result, err
+	}
+	data := make([]byte, 0, result.Bytes())
+	for index := range result.Chunks.Count {
+		chunk, err := stream.GetLastMsgForSubject(ctx, chunkSubject(pool, result.Ticket, strconv.Itoa(index)))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return result, fmt.Errorf("%w: chunk %d is missing", ErrMalformed, index)
+		} else if err != nil {
+			return result, err
+		}
+		data = append(data, chunk.Data...)
+	}
+	whole, err := decode[Result](data)
+	if err == nil && (canon.Digest(data) != result.Chunks.Digest || whole.Try == nil) {
+		err = fmt.Errorf("%w: the chunks are not the result's", ErrMalformed)
+	}
+	result.Try = whole.Try
+	return result, err
+}
+
+// DropChunks frees a result's chunks after its commit. What it misses goes when the attestation closes.
+func (c *Conn) DropChunks(ctx context.Context, pool string, result Result) {
+	if result.Chunks == nil {
+		return
+	}
+	if err := c.purge(ctx, resultsStreamPrefix+pool, chunkSubject(pool, result.Ticket, "*")); err != nil {
+		c.log.Warn("cannot free a result's chunks", "error", err)
+	}
+}
+
+// Forward copies a result to a later stage. Call Done afterwards: the result is then never out of the stream.
+func (d *Delivery) Forward(ctx context.Context, result Result, stage Stage) error {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	return d.puller.conn.publish(ctx, resultSubject(d.Pool, stage, result.RunRef, result.Number), d.message.Data())
+}

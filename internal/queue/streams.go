@@ -1,0 +1,194 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	ackWait = 15 * time.Second
+	// dedupWindow is short because it costs memory for each job, and the store decides anyway.
+	dedupWindow = 5 * time.Second
+	asideBytes  = 64 << 20
+	apiTimeout  = 5 * time.Second
+)
+
+// EnsurePool creates a pool's streams and its runners' consumer where they are missing, and tells the judges.
+func (c *Conn) EnsurePool(ctx context.Context, pool string) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*apiTimeout)
+	defer cancel()
+	for _, config := range []jetstream.StreamConfig{
+		{Name: resultsStreamPrefix + pool, Subjects: []string{resultsRoot + pool + ".>"}, Retention: jetstream.WorkQueuePolicy},
+		{Name: jobsStreamPrefix + pool, Subjects: []string{jobsRoot + pool + ".>"}, Retention: jetstream.WorkQueuePolicy, Duplicates: dedupWindow},
+		{Name: asideStream, Subjects: []string{asideRoot + ">"}, MaxBytes: asideBytes},
+	} {
+		config.Replicas = max(c.options.Replicas, 1)
+		if c.options.InMemory {
+			config.Storage = jetstream.MemoryStorage
+		}
+		if err := c.ensureStream(ctx, config); err != nil {
+			return fmt.Errorf("create stream %s: %w", config.Name, err)
+		}
+	}
+	if _, err := c.js.CreateOrUpdateConsumer(ctx, jobsStreamPrefix+pool, consumerConfig(runnersConsumer, "")); err != nil {
+		return fmt.Errorf("create the consumer of pool %s: %w", pool, err)
+	}
+	return c.nats.Publish(poolsTopic, nil)
+}
+
+// ensureStream leaves alone a stream that is there, except for its replica count: operators may have set limits on it.
+func (c *Conn) ensureStream(ctx context.Context, config jetstream.StreamConfig) error {
+	stream, err := c.js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		_, err = c.js.CreateStream(ctx, config)
+	} else if err == nil && stream.CachedInfo().Config.Replicas != config.Replicas {
+		existing := stream.CachedInfo().Config
+		existing.Replicas = config.Replicas
+		_, err = c.js.UpdateStream(ctx, existing)
+	}
+	return err
+}
+
+// consumerConfig sets no delivery limit, since an exhausted message would stay in the stream unseen.
+func consumerConfig(name, filter string) jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{
+		Durable: name, FilterSubject: filter, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1, MaxWaiting: 4096,
+	}
+}
+
+// WatchPools calls found with each pool that has streams, once, until the context ends.
+func (c *Conn) WatchPools(ctx context.Context, found func(pool string)) error {
+	announced := make(chan *nats.Msg, 1)
+	subscription, err := c.nats.Subscribe(poolsTopic, func(message *nats.Msg) {
+		select {
+		case announced <- message:
+		default:
+		}
+	})
+	if err != nil {
+		return err
+	}
+	defer stopListening(subscription)
+	known := map[string]bool{}
+	for ctx.Err() == nil {
+		listing, cancel := context.WithTimeout(ctx, apiTimeout)
+		for name := range c.js.StreamNames(listing).Name() {
+			if pool, ok := strings.CutPrefix(name, resultsStreamPrefix); ok && !known[pool] {
+				known[pool] = true
+				found(pool)
+			}
+		}
+		cancel()
+		select {
+		case <-ctx.Done():
+		case <-announced:
+		case <-time.After(5 * time.Second):
+		}
+	}
+	return nil
+}
+
+func stopListening(subscription *nats.Subscription) {
+	_ = subscription.Unsubscribe() // fails only on a closed connection, which has no subscriptions
+}
+
+// ErrPoolMissing says that a pool's streams are gone, as after JetStream was wiped.
+var ErrPoolMissing = errors.New("the pool's streams are missing")
+
+// subjects lists the subjects that match the filter and have a message, each split into tokens.
+func (c *Conn) subjects(ctx context.Context, name, filter string) ([][]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	// A handle of its own, because Info writes to it.
+	stream, err := c.js.Stream(ctx, name)
+	var info *jetstream.StreamInfo
+	if err == nil {
+		info, err = stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+	}
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		return nil, ErrPoolMissing
+	case err != nil:
+		return nil, err
+	case info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == ""):
+		return nil, fmt.Errorf("stream %s has no leader", name)
+	}
+	var all [][]string
+	for subject := range info.State.Subjects {
+		all = append(all, strings.Split(subject, "."))
+	}
+	return all, nil
+}
+
+// QueuedJobs returns the runs whose job is in the pool's stream.
+func (c *Conn) QueuedJobs(ctx context.Context, pool string) (map[RunRef]bool, error) {
+	subjects, err := c.subjects(ctx, jobsStreamPrefix+pool, jobsRoot+pool+".*.*")
+	queued := map[RunRef]bool{}
+	for _, tokens := range subjects {
+		if ordinal, err := strconv.Atoi(tokens[4]); err == nil {
+			queued[RunRef{tokens[3], ordinal}] = true
+		}
+	}
+	return queued, err
+}
+
+// WaitingResults maps each of the pool's runs that has a result waiting for a judge to its earliest such try.
+// A judge acks only after its commit, so a result that is neither here nor, looked up afterwards, in the store is lost.
+func (c *Conn) WaitingResults(ctx context.Context, pool string) (map[RunRef]int, error) {
+	return c.waiting(ctx, pool, "*.*.*")
+}
+
+// EarliestWaiting returns the earliest try of a run whose result waits for a judge, and zero if none does.
+func (c *Conn) EarliestWaiting(ctx context.Context, pool string, run RunRef) (int, error) {
+	waiting, err := c.waiting(ctx, pool, run.Attestation+"."+strconv.Itoa(run.Ordinal)+".*")
+	return waiting[run], err
+}
+
+func (c *Conn) waiting(ctx context.Context, pool, tries string) (map[RunRef]int, error) {
+	subjects, err := c.subjects(ctx, resultsStreamPrefix+pool, resultsRoot+pool+".*."+tries)
+	waiting := map[RunRef]int{}
+	for _, tokens := range subjects {
+		ordinal, badOrdinal := strconv.Atoi(tokens[5])
+		try, badTry := strconv.Atoi(tokens[6])
+		run := RunRef{tokens[4], ordinal}
+		if tokens[3] != chunkStage && badOrdinal == nil && badTry == nil && (waiting[run] == 0 || try < waiting[run]) {
+			waiting[run] = try
+		}
+	}
+	return waiting, err
+}
+
+// Forget removes what is left in the streams of a closed attestation.
+func (c *Conn) Forget(ctx context.Context, pool, attestation string) error {
+	return errors.Join(
+		c.purge(ctx, jobsStreamPrefix+pool, jobsRoot+pool+"."+attestation+".>"),
+		c.purge(ctx, resultsStreamPrefix+pool, resultsRoot+pool+".*."+attestation+".>"))
+}
+
+func (c *Conn) purge(ctx context.Context, name, filter string) error {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	stream, err := c.stream(ctx, name)
+	if err != nil {
+		return err
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSubject(filter))
+}
+
+func (c *Conn) stream(ctx context.Context, name string) (jetstream.Stream, error) {
+	if known, ok := c.streams.Load(name); ok {
+		return known.(jetstream.Stream), nil
+	}
+	stream, err := c.js.Stream(ctx, name)
+	if err == nil {
+		c.streams.Store(name, stream)
+	}
+	return stream, err
+}
