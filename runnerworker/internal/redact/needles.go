@@ -1,0 +1,128 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"sort"
+	"strings"
+)
+
+const (
+	filterBits = 18
+	// shortestCut is the shortest beginning of a secret that is removed where the text shows that it was cut off.
+	shortestCut = 8
+	// shortestBeginning is the shortest beginning of a secret that is removed anywhere else.
+	shortestBeginning = 16
+)
+
+// needle is one spelling of a secret.
+type needle struct {
+	text string
+	// wholeWord needles match only between word boundaries.
+	wholeWord bool
+	// cuttable needles also match by a long enough beginning.
+	cuttable bool
+	// parent is the index of the longest other needle that begins this one, or -1.
+	parent int32
+}
+
+// needleSet searches for all its needles in one pass. A filter on four bytes rules out nearly every position, and a
+// binary search decides the rest, so the number of secrets hardly matters.
+type needleSet struct {
+	sorted []needle
+	filter *[1 << filterBits / 64]uint64
+}
+
+func filterIndex(text []byte) uint32 {
+	return binary.LittleEndian.Uint32(text) * 0x9E3779B1 >> (32 - filterBits)
+}
+
+func (s needleSet) with(added []needle) needleSet {
+	all := slices.Concat(s.sorted, added)
+	slices.SortFunc(all, func(a, b needle) int { return strings.Compare(a.text, b.text) })
+	next := needleSet{sorted: all[:0], filter: new([1 << filterBits / 64]uint64)}
+	for _, n := range all {
+		last := int32(len(next.sorted) - 1)
+		if last >= 0 && next.sorted[last].text == n.text {
+			next.sorted[last].wholeWord = next.sorted[last].wholeWord && n.wholeWord
+			next.sorted[last].cuttable = next.sorted[last].cuttable || n.cuttable
+			continue
+		}
+		for n.parent = last; n.parent >= 0 && !strings.HasPrefix(n.text, next.sorted[n.parent].text); {
+			n.parent = next.sorted[n.parent].parent
+		}
+		next.sorted = append(next.sorted, n)
+		index := filterIndex([]byte(n.text[:shortestSecret]))
+		next.filter[index/64] |= 1 << (index % 64)
+	}
+	return next
+}
+
+func (s needleSet) find(spans []span, text []byte, want scope) []span {
+	if len(s.sorted) == 0 {
+		return spans
+	}
+	for at := 0; at+shortestSecret <= len(text); at++ {
+		if index := filterIndex(text[at:]); s.filter[index/64]&(1<<(index%64)) == 0 {
+			continue
+		}
+		if length := s.longestAt(text, at, want); length > 0 && !insideMarker(text, at, at+length) {
+			spans = extend(spans, span{at, at + length, ruleCredential.set()})
+		}
+	}
+	return spans
+}
+
+// longestAt returns the length of the longest match that starts at text[at], or zero.
+func (s needleSet) longestAt(text []byte, at int, want scope) int {
+	rest := text[at:]
+	above := sort.Search(len(s.sorted), func(i int) bool { return s.sorted[i].text > string(rest) })
+	longest := 0
+	// Every needle that begins rest is its predecessor, or begins its predecessor.
+	for i := int32(above - 1); i >= 0 && longest == 0; i = s.sorted[i].parent {
+		n := s.sorted[i]
+		if sharedLength(n.text, rest) == len(n.text) && (!n.wholeWord || (want&wordLike != 0 && isWholeWord(text, at, at+len(n.text)))) {
+			longest = len(n.text)
+		}
+	}
+	if want&beginnings == 0 {
+		return longest
+	}
+	for _, n := range s.sorted[max(above-1, 0):min(above+1, len(s.sorted))] {
+		if shared := sharedLength(n.text, rest); n.cuttable && shared > longest && isCutOff(shared, len(n.text), rest[shared:], want) {
+			longest = shared
+		}
+	}
+	return longest
+}
+
+func sharedLength(needle string, text []byte) int {
+	n := 0
+	for n < len(needle) && n < len(text) && needle[n] == text[n] {
+		n++
+	}
+	return n
+}
+
+func isWholeWord(text []byte, start, end int) bool {
+	return !is(text, start-1, word) && !is(text, end, word)
+}
+
+// isCutOff tells the beginning of a secret from other text that happens to begin in the same way.
+func isCutOff(shared, whole int, after []byte, want scope) bool {
+	if shared < shortestCut {
+		return false
+	}
+	for _, ellipsis := range []string{"…", "...", "**"} {
+		if bytes.HasPrefix(after, []byte(ellipsis)) {
+			return true
+		}
+	}
+	// A cut can fall inside an escape.
+	atEnd := len(after) == 0 || (len(after) < len(`\u0000`) && (after[0] == '\\' || after[0] == '%'))
+	if atEnd && want&mayBeCut != 0 {
+		return true
+	}
+	return shared >= shortestBeginning && (!is(after, 0, word) || 4*shared >= 3*whole)
+}
