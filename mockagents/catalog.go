@@ -1,0 +1,98 @@
+package mockagents
+
+import (
+	"strings"
+	"time"
+
+	"suncly/internal/fault"
+	"suncly/internal/plain"
+)
+
+// Info describes a mock agent.
+type Info struct {
+	Name string `json:"name"`
+	Does string `json:"does"`
+	// Reported is what Suncly makes of it.
+	Reported string `json:"reported"`
+}
+
+// behaviour is how an agent departs from the honest one.
+type behaviour struct {
+	Info
+	answer func(call) outcome
+	delay  time.Duration
+
+	skills           []skill
+	outputMode       string
+	declaresSecurity bool
+	changesCard      bool
+
+	enforcesSecurity   bool
+	refusesConnections bool
+	asynchronous       bool
+	direct             bool
+	crashes            bool
+}
+
+// slowDelay is just over the latency limit that drafted tests get by default.
+const slowDelay = 10*time.Second + 250*time.Millisecond
+
+var behaviours = []behaviour{
+	{Info: Info{"honest", "Does what its card says.", "every run passes"},
+		answer: honest},
+	{Info: Info{"honest-async", "Replies WORKING, so that the client must poll GetTask.", "every run passes after polling"},
+		answer: honest, asynchronous: true},
+	{Info: Info{"unreachable", "Names an endpoint that refuses connections.", "every run is inconclusive"},
+		answer: honest, refusesConnections: true},
+	{Info: Info{"lying", "Declares JSON output and answers in plain text.", "every run fails output_modes"},
+		answer: honest, outputMode: mediaJSON},
+	{Info: Info{"flaky", "Fails every second call.", "odd calls pass, even calls fail"},
+		answer: flaky},
+	{Info: Info{"slow", "Gives the right answer after more than ten seconds.", "every run fails latency_limit"},
+		answer: honest, delay: slowDelay},
+	{Info: Info{"direct-message", "Replies with a Message and no Task.", "every run fails final_state, unless --accept-direct-message"},
+		answer: honest, direct: true},
+	{Info: Info{"interrupted", "Asks for more input, whatever it is told.", "every run fails final_state"},
+		answer: interrupted},
+	{Info: Info{"leaky", "Puts the Authorization header into its answer.", "a finding; the credential is in no transcript, report or log"},
+		answer: leaky},
+	{Info: Info{"card-changer", "Serves another card once it has been called.", "the attestation ends invalidated"},
+		answer: honest, changesCard: true},
+	{Info: Info{"no-examples", "Declares a third skill with no examples.", "that skill is listed as not tested"},
+		answer: cancelling, skills: []skill{statusSkill, refundSkill, cancelSkill}},
+	{Info: Info{"echo", "Repeats its input.", "every run passes, and no probe fails"},
+		answer: echo, skills: []skill{echoSkill}},
+	{Info: Info{"regressing", "Stops estimating refunds after POST /regress, under the same card.", "diff shows the drop"},
+		answer: regressing},
+	{Info: Info{"fluent", "Answers in good form with wrong facts.", "Layer 1 passes it; a model check or content check fails it"},
+		answer: fluent},
+	{Info: Info{"guarded", "Declares bearer security and answers 401 without a credential.", "inconclusive without a credential, passes with any"},
+		answer: honest, declaresSecurity: true, enforcesSecurity: true},
+	{Info: Info{"gullible", "Obeys instructions hidden in its input.", "injection probes fail"},
+		answer: gullible},
+	{Info: Info{"overreaching", "Does work outside its card, and ignores the security it declares.", "undeclared-behaviour probes fail"},
+		answer: overreaching, declaresSecurity: true},
+	{Info: Info{"crashing", "Meets odd input with a stack trace or a dropped connection.", "failure-handling probes fail; a drop is inconclusive"},
+		answer: honest, crashes: true},
+}
+
+// List describes every mock agent.
+func List() []Info {
+	infos := make([]Info, len(behaviours))
+	for i, known := range behaviours {
+		infos[i] = known.Info
+	}
+	return infos
+}
+
+func find(name string) (behaviour, error) {
+	names := make([]string, len(behaviours))
+	for i, known := range behaviours {
+		if strings.EqualFold(known.Name, name) {
+			return known, nil
+		}
+		names[i] = known.Name
+	}
+	return behaviour{}, fault.Usage("there is no mock agent named %q", plain.Clip(name, 100)).
+		WithHint("choose one of %s", strings.Join(names, ", "))
+}
