@@ -1,0 +1,182 @@
+package credential
+
+import (
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/http/httpguts"
+
+	"suncly/internal/origin"
+	"suncly/runnerworker/internal/client"
+	"suncly/runnerworker/internal/redact"
+)
+
+// longestValue is above what servers take in a header.
+const longestValue = 64 << 10
+
+// entry is a credential that is ready to send. It does not change once it is in use.
+type entry struct {
+	label   string
+	origins origin.List
+	// spec is nil for the credential in the environment.
+	spec    *entrySpec
+	auth    client.Auth
+	tokens  *tokenSource
+	secrets []redact.Secret
+	// files are those that the entry was made from.
+	files []*version
+	// problem says why there is no credential to send.
+	problem error
+}
+
+func (e *entry) isCurrent() bool {
+	return !slices.ContainsFunc(e.files, func(file *version) bool { return !file.isCurrent() })
+}
+
+// setHeader's errors complete a sentence about the value, and never quote it.
+func (e *entry) setHeader(name, prefix, value string) error {
+	lowerValue := strings.ToLower(value)
+	switch {
+	case len(value) > longestValue:
+		return fmt.Errorf("is longer than %d KiB", longestValue>>10)
+	case !httpguts.ValidHeaderFieldValue(value) || !utf8.ValidString(value):
+		return errors.New("holds a line break, a control character or broken UTF-8")
+	case strings.HasPrefix(lowerValue, strings.ToLower(name)+":"):
+		return errors.New("begins with the header's name")
+	case prefix != "" && strings.HasPrefix(lowerValue, strings.ToLower(prefix)):
+		return errors.New("begins with the scheme, which is added for you")
+	case lowerValue == "bearer" || lowerValue == "basic":
+		return errors.New("holds a scheme and no token")
+	}
+	if e.auth.Header == nil {
+		e.auth.Header = http.Header{}
+	}
+	e.auth.Header.Set(name, prefix+value)
+	e.secrets = append(e.secrets, redact.Secret{Header: name, Value: prefix + value})
+	return nil
+}
+
+// builder makes an entry from its spec and the files and variables that the spec names.
+type builder struct {
+	*entry
+	disk   *files
+	folder string
+	caller *client.Client
+}
+
+func (b builder) build() error {
+	spec := b.spec
+	if spec.Authorization != nil {
+		if err := b.addHeader("authorization", authorization, "", spec.Authorization); err != nil {
+			return err
+		}
+	}
+	if spec.Bearer != nil {
+		if err := b.addHeader("bearer", authorization, "Bearer ", spec.Bearer); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(spec.Headers)) {
+		if err := b.addHeader("headers."+name, name, "", spec.Headers[name]); err != nil {
+			return err
+		}
+	}
+	if spec.Certificate != nil {
+		if err := b.addCertificate(spec.Certificate); err != nil {
+			return fmt.Errorf("client_certificate: %w", err)
+		}
+	}
+	if spec.OAuth2 != nil {
+		return b.addOAuth(spec.OAuth2)
+	}
+	return nil
+}
+
+func (b builder) addHeader(key, name, prefix string, from *source) error {
+	value, err := b.resolve(from)
+	if err == nil {
+		err = b.setHeader(name, prefix, value)
+	}
+	if err != nil {
+		return fmt.Errorf("%s %w", key, err)
+	}
+	return nil
+}
+
+func (b builder) addOAuth(spec *oauthSpec) (err error) {
+	var secret string
+	if spec.ClientSecret != nil {
+		if secret, err = b.resolve(spec.ClientSecret); err != nil {
+			return fmt.Errorf("oauth2.client_secret %w", err)
+		}
+		if len(secret) > longestValue {
+			return fmt.Errorf("oauth2.client_secret is longer than %d KiB", longestValue>>10)
+		}
+		b.secrets = append(b.secrets, redact.Secret{Value: secret})
+	}
+	b.tokens, err = newTokenSource(spec, secret, b.caller, b.auth.Certificate)
+	return err
+}
+
+func (b builder) addCertificate(spec *certificateSpec) error {
+	certPEM, certErr := b.readFile(spec.CertFile)
+	keyPEM, keyErr := b.readFile(spec.KeyFile)
+	if certErr != nil {
+		return fmt.Errorf("cert_file %w", certErr)
+	}
+	if keyErr != nil {
+		return fmt.Errorf("key_file %w", keyErr)
+	}
+	pair, err := tls.X509KeyPair(certPEM, keyPEM)
+	if err != nil {
+		return errors.New("cert_file and key_file must hold a PEM certificate and its unencrypted private key")
+	}
+	b.auth.Certificate = &pair
+	for block, rest := pem.Decode(keyPEM); block != nil; block, rest = pem.Decode(rest) {
+		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
+			b.secrets = append(b.secrets, redact.Secret{Value: base64.StdEncoding.EncodeToString(block.Bytes)})
+		}
+	}
+	return nil
+}
+
+// resolve returns a secret without the white space that editors and shells leave around it.
+func (b builder) resolve(from *source) (string, error) {
+	value, blank := from.Value, errEmpty
+	switch {
+	case from.Env != "":
+		value, blank = os.Getenv(from.Env), errors.New("names a variable that is not set")
+	case from.File != "":
+		data, err := b.readFile(from.File)
+		if err != nil {
+			return "", err
+		}
+		value, blank = string(data), errors.New("names a file that is empty")
+	}
+	if value = strings.TrimSpace(value); value == "" {
+		return "", blank
+	}
+	return value, nil
+}
+
+func (b builder) readFile(path string) ([]byte, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(b.folder, path)
+	}
+	file := b.disk.version(path)
+	b.files = append(b.files, file)
+	if file.err != nil {
+		return nil, fmt.Errorf("names a file that %w", file.err)
+	}
+	return []byte(strings.TrimPrefix(string(file.data), "\ufeff")), nil
+}

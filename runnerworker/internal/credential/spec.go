@@ -1,0 +1,210 @@
+package credential
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/http/httpguts"
+
+	"suncly/internal/fault"
+	"suncly/internal/limits"
+	"suncly/internal/origin"
+	"suncly/internal/userfile"
+)
+
+const (
+	fileFormat    = 1
+	authorization = "Authorization"
+	helpHint      = "`suncly help credentials` shows the format"
+)
+
+type fileSpec struct {
+	Format      int          `json:"suncly_credentials_file"`
+	Credentials []*entrySpec `json:"credentials"`
+}
+
+// entrySpec is one entry of the credentials file.
+type entrySpec struct {
+	Origins       []string           `json:"origins"`
+	Authorization *source            `json:"authorization"`
+	Bearer        *source            `json:"bearer"`
+	Headers       map[string]*source `json:"headers"`
+	OAuth2        *oauthSpec         `json:"oauth2"`
+	Certificate   *certificateSpec   `json:"client_certificate"`
+
+	label   string
+	origins origin.List
+}
+
+type oauthSpec struct {
+	TokenURL     string            `json:"token_url"`
+	ClientID     string            `json:"client_id"`
+	ClientSecret *source           `json:"client_secret"`
+	Scopes       []string          `json:"scopes"`
+	Params       map[string]string `json:"params"`
+	AuthStyle    string            `json:"auth_style"`
+}
+
+type certificateSpec struct {
+	CertFile string `json:"cert_file"`
+	KeyFile  string `json:"key_file"`
+}
+
+// source is where a secret comes from. A plain string stands for Value.
+type source struct {
+	Value string `json:"value"`
+	File  string `json:"file"`
+	Env   string `json:"env"`
+
+	malformed bool
+}
+
+// UnmarshalJSON leaves complaints to check, which can say where the source is without quoting it.
+func (s *source) UnmarshalJSON(text []byte) error {
+	type object source
+	if jsontext.Value(text).Kind() == '"' {
+		return json.Unmarshal(text, &s.Value)
+	}
+	s.malformed = json.Unmarshal(text, (*object)(s), json.RejectUnknownMembers(true)) != nil
+	return nil
+}
+
+func (s *source) check() error {
+	if s == nil || s.malformed || countTrue(s.Value != "", s.File != "", s.Env != "") != 1 {
+		return errors.New("must be text in quotes, {file: PATH} or {env: NAME}")
+	}
+	if belongsToAnotherRole(s.Env) {
+		return errors.New("names a variable that belongs to the store, the queue or the judge")
+	}
+	return nil
+}
+
+func countTrue(conditions ...bool) int {
+	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
+}
+
+// sources returns the entry's secrets by the key that they are under.
+func (s *entrySpec) sources() map[string]*source {
+	all := map[string]*source{}
+	if s.Authorization != nil {
+		all["authorization"] = s.Authorization
+	}
+	if s.Bearer != nil {
+		all["bearer"] = s.Bearer
+	}
+	for name, secret := range s.Headers {
+		all["headers."+name] = secret
+	}
+	if s.OAuth2 != nil && s.OAuth2.ClientSecret != nil {
+		all["oauth2.client_secret"] = s.OAuth2.ClientSecret
+	}
+	return all
+}
+
+// readSpecs reads and checks a credentials file. No error quotes a value from it.
+func readSpecs(disk *files, path string) ([]*entrySpec, error) {
+	data, err := disk.read(path)
+	if err != nil {
+		return nil, fault.Refused("credentials_unreadable", "the credentials file %s %v", path, err).WithHint("check the path given to --credentials")
+	}
+	var file fileSpec
+	if err := userfile.Decode(path, data, &file, userfile.Secret); err != nil {
+		return nil, err
+	}
+	switch {
+	case file.Format != fileFormat:
+		return nil, invalidFile(path, fmt.Errorf(`it must say "suncly_credentials_file: %d"`, fileFormat))
+	case len(file.Credentials) == 0 || len(file.Credentials) > limits.FleetAgents:
+		return nil, invalidFile(path, fmt.Errorf("credentials must list between 1 and %d entries", limits.FleetAgents))
+	}
+	for i, spec := range file.Credentials {
+		label := fmt.Sprintf("credentials[%d]", i)
+		if spec == nil || len(spec.Origins) == 0 {
+			return nil, fault.Refused("credential_unbound", "%s: %s is bound to no origin", path, label).
+				WithHint("list the hosts that may receive it under origins")
+		}
+		spec.label = label
+		if err := spec.check(); err != nil {
+			return nil, invalidFile(path, fmt.Errorf("%s: %w", label, err))
+		}
+	}
+	return file.Credentials, nil
+}
+
+func invalidFile(path string, cause error) error {
+	return fault.Refused("invalid_credentials_file", "%s: %v", path, cause).WithHint(helpHint)
+}
+
+func (s *entrySpec) check() (err error) {
+	if s.origins, err = origin.ParseList(s.Origins); err != nil {
+		return errors.New("each of origins must be HOST, HOST:PORT or https://HOST, with no wildcard, user name or password")
+	}
+	headers, err := checkHeaderNames(s.Headers)
+	if err != nil {
+		return err
+	}
+	sources := s.sources()
+	for _, key := range slices.Sorted(maps.Keys(sources)) {
+		if err := sources[key].check(); err != nil {
+			return fmt.Errorf("%s %w", key, err)
+		}
+	}
+	switch {
+	case countTrue(s.Authorization != nil, s.Bearer != nil, s.OAuth2 != nil, headers[authorization]) > 1:
+		return errors.New("only one of authorization, bearer, oauth2 and an Authorization header may be given")
+	case len(sources) == 0 && s.OAuth2 == nil && s.Certificate == nil:
+		return errors.New("it needs authorization, bearer, headers, oauth2 or client_certificate")
+	case s.Certificate != nil && (s.Certificate.CertFile == "" || s.Certificate.KeyFile == ""):
+		return errors.New("client_certificate needs cert_file and key_file")
+	case s.OAuth2 != nil:
+		return s.OAuth2.check(s.Certificate != nil)
+	}
+	return nil
+}
+
+// protocolHeaders are set by HTTP or by the A2A client.
+var protocolHeaders = []string{
+	"Accept", "Accept-Encoding", "Connection", "Content-Encoding", "Content-Length", "Content-Type", "Host", "Te", "Trailer",
+	"Transfer-Encoding", "Upgrade", "A2a-Version", "A2a-Extensions", "X-A2a-Extensions",
+}
+
+func checkHeaderNames(headers map[string]*source) (map[string]bool, error) {
+	seen := map[string]bool{}
+	for written := range headers {
+		name := http.CanonicalHeaderKey(written)
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			return nil, errors.New("a key of headers is not a header name")
+		case slices.Contains(protocolHeaders, name):
+			return nil, fmt.Errorf("the header %s belongs to the protocol", name)
+		case seen[name]:
+			return nil, fmt.Errorf("the header %s is given twice", name)
+		}
+		seen[name] = true
+	}
+	return seen, nil
+}
+
+func (s *oauthSpec) check(hasCertificate bool) error {
+	if _, err := origin.Parse("token URL", s.TokenURL); err != nil {
+		return errors.New("oauth2.token_url must be an https URL, or an http one on loopback, with no user name or password")
+	}
+	if s.ClientID == "" || (s.ClientSecret == nil && !hasCertificate) {
+		return errors.New("oauth2 needs client_id, and client_secret or a client_certificate")
+	}
+	if _, known := authStyles[strings.ToLower(s.AuthStyle)]; !known {
+		return errors.New("oauth2.auth_style must be header or body")
+	}
+	for _, reserved := range []string{"grant_type", "scope", "client_id", "client_secret"} {
+		if _, given := s.Params[reserved]; given {
+			return fmt.Errorf("oauth2.params may not set %s", reserved)
+		}
+	}
+	return nil
+}

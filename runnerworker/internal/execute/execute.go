@@ -1,0 +1,161 @@
+// Package execute makes one try: it picks the credential, calls the agent and redacts what it saw.
+// Nothing that it returns holds a secret.
+package execute
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"suncly/internal/a2a"
+	"suncly/internal/card"
+	"suncly/internal/evidence"
+	"suncly/internal/fault"
+	"suncly/internal/job"
+	"suncly/internal/origin"
+	"suncly/runnerworker/internal/client"
+	"suncly/runnerworker/internal/credential"
+	"suncly/runnerworker/internal/redact"
+)
+
+// Help is the text of `suncly help credentials`.
+const Help = credential.Help
+
+// Environment returns the allow-listed environment for a runner child. It opens no file that credentialsFile names.
+func Environment(credentialsFile string) []string { return credential.Environment(credentialsFile) }
+
+// Config is how a runner is set up. It holds no secret.
+type Config struct {
+	// AllowHosts may receive the credential in the environment.
+	AllowHosts      []string `json:"allow_hosts,omitempty"`
+	CredentialsFile string   `json:"credentials_file,omitzero"`
+	CAFile          string   `json:"ca_file,omitzero"`
+	UseProxy        bool     `json:"use_proxy,omitzero"`
+}
+
+// Result is what became of a try.
+type Result struct {
+	Try evidence.Try `json:"try"`
+	// RetryAfterMS is the wait that the agent asked for.
+	RetryAfterMS int64 `json:"retry_after_ms,omitzero"`
+	// Withheld says that the transcript could not be redacted. Try is empty, and the run must not be tried again.
+	Withheld bool `json:"withheld,omitzero"`
+	// Lost says that the try's process died. Try is empty, and the agent may have been called.
+	Lost bool `json:"lost,omitzero"`
+}
+
+// Executor makes tries in this process. It is safe for concurrent use.
+type Executor struct {
+	client *client.Client
+	vault  *credential.Vault
+	stalls stallDetector
+}
+
+// New loads the credentials and the certificate authorities.
+func New(cfg Config) (*Executor, error) {
+	options := client.Options{UseProxy: cfg.UseProxy}
+	if cfg.CAFile != "" {
+		roots, err := card.LoadRoots(cfg.CAFile)
+		if err != nil {
+			return nil, err
+		}
+		options.RootCAs = roots
+	}
+	caller := client.New(options)
+	vault, err := credential.Open(cfg.AllowHosts, cfg.CredentialsFile, caller)
+	if err != nil {
+		caller.Close()
+		return nil, err
+	}
+	return &Executor{client: caller, vault: vault}, nil
+}
+
+// Close drops the open connections.
+func (e *Executor) Close() { e.client.Close() }
+
+// Try calls the agent as spec says, and returns the redacted record.
+func (e *Executor) Try(ctx context.Context, spec job.Spec) (result Result) {
+	// The value of a panic may hold a secret, and the agent may have been called.
+	defer func() {
+		if recover() != nil {
+			result = Result{Withheld: true}
+		}
+	}()
+	loan, err := e.prepare(ctx, spec)
+	if err != nil {
+		return seal(e.vault.Redactor(loan), spec.Target, unanswered(err.Error()))
+	}
+	try, retryAfter := e.call(ctx, spec, loan)
+	if wasRejected(try) {
+		loan.Rejected()
+	}
+	if result = seal(e.vault.Redactor(loan), spec.Target, try); !result.Withheld {
+		result.RetryAfterMS = retryAfter.Milliseconds()
+	}
+	return result
+}
+
+func (e *Executor) prepare(ctx context.Context, spec job.Spec) (credential.Loan, error) {
+	if !spec.SandboxDeclared {
+		return credential.Loan{}, fault.Refused("sandbox_required", "the runner refused the job: its target is not declared a sandbox")
+	}
+	address, err := origin.Parse("endpoint", spec.Target.URL)
+	if err != nil || spec.Anonymous {
+		return credential.Loan{}, err
+	}
+	loan, err := e.vault.For(ctx, address)
+	if err != nil {
+		return loan, unavailable(err)
+	}
+	return loan, nil
+}
+
+func unavailable(cause error) error {
+	return fault.Refused("credential_unavailable", "the runner could not get the credential: %v", cause).
+		WithHint("check the runner's credentials file; `suncly help credentials` shows the format")
+}
+
+func (e *Executor) call(ctx context.Context, spec job.Spec, loan credential.Loan) (try evidence.Try, retryAfter time.Duration) {
+	stalledBefore := e.stalls.enter()
+	defer func() { try.StalledMS = float64((e.stalls.leave() - stalledBefore).Milliseconds()) }()
+	try, retryAfter = e.client.Try(ctx, spec, loan.Auth)
+	try.Credential = loan.Use
+	return try, retryAfter
+}
+
+func unanswered(reason string) evidence.Try {
+	now := time.Now().UTC()
+	return evidence.Try{StartedAt: now, FinishedAt: now, Unanswered: reason}
+}
+
+func wasRejected(try evidence.Try) bool {
+	return slices.ContainsFunc(try.Turns, func(turn a2a.Turn) bool {
+		return slices.ContainsFunc(turn.Exchanges, func(exchange a2a.Exchange) bool { return exchange.Status == http.StatusUnauthorized })
+	})
+}
+
+// seal redacts a try, or withholds it.
+func seal(redactor *redact.Redactor, target a2a.Interface, try evidence.Try) Result {
+	redacted, rewritten, err := redactor.Try(try)
+	if err != nil {
+		return Result{Withheld: true}
+	}
+	redacted.Redaction.AlteredStructure = rewritten && !slices.EqualFunc(try.Turns, redacted.Turns, func(before, after a2a.Turn) bool {
+		return shapeOf(a2a.Read(target, before)) == shapeOf(a2a.Read(target, after))
+	})
+	return Result{Try: redacted}
+}
+
+// shape is what redaction must not change about a turn.
+type shape struct {
+	ending a2a.Ending
+	state  a2a.State
+}
+
+func shapeOf(outcome a2a.Outcome) shape {
+	if outcome.Task == nil {
+		return shape{ending: outcome.Ending}
+	}
+	return shape{outcome.Ending, outcome.Task.Status.State}
+}
