@@ -1,0 +1,127 @@
+// Package model is Layer 2: it asks the user's own model to decide model checks, and to propose test cases.
+//
+// Whatever goes wrong with the model is inconclusive, never a pass. The model key goes to the configured origin only,
+// and is removed from all that this package returns.
+package model
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"suncly/internal/evidence"
+	"suncly/internal/fault"
+	"suncly/internal/limits"
+	"suncly/internal/origin"
+	"suncly/internal/plain"
+	"suncly/internal/rubric"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	// parallelCalls is how many questions drafting and calibration have open at once.
+	parallelCalls = 4
+)
+
+// Config says which model to ask, and where.
+type Config struct {
+	// URL is the provider's base address, or its full endpoint.
+	URL string
+	// Model is the exact id that the provider's answers must carry.
+	Model string
+	// API is "openai", "anthropic", or empty to tell from the URL.
+	API string
+	// RootCAs replaces the system's trusted roots.
+	RootCAs *x509.CertPool
+	// UseProxy obeys the environment's proxy variables.
+	UseProxy bool
+	// Timeout bounds one request; zero means two minutes.
+	Timeout time.Duration
+}
+
+// Client asks one model. It is safe for concurrent use.
+type Client struct {
+	model    string
+	endpoint string
+	api      api
+	key      string
+	scrubber *strings.Replacer
+	// transport is used without an http.Client, so that no redirect can be followed.
+	transport *http.Transport
+	timeout   time.Duration
+	backoff   time.Duration
+
+	mu      sync.Mutex
+	dialect dialect
+}
+
+// New checks the configuration and reads the model key. It calls nothing.
+func New(config Config) (*Client, error) {
+	id := strings.TrimSpace(config.Model)
+	if config.URL == "" || id == "" {
+		return nil, fault.Usage("the model judge needs an address and a model id").WithHint("give both --judge-url and --judge-model")
+	}
+	if len(id) > limits.NameBytes || plain.Line(id) != id {
+		return nil, fault.Usage("the model id is longer than %d bytes or holds a control character", limits.NameBytes).
+			WithHint("give --judge-model the id as the provider writes it")
+	}
+	address, err := origin.Parse("judge URL", config.URL)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := chooseAPI(config.API, address)
+	if err != nil {
+		return nil, err
+	}
+	key, err := readKey()
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{
+		TLSClientConfig:     &tls.Config{RootCAs: config.RootCAs, MinVersion: tls.VersionTLS12},
+		MaxIdleConnsPerHost: 64,
+		// Local servers close idle connections after five seconds, and a request that meets one costs a call.
+		IdleConnTimeout:        3 * time.Second,
+		MaxResponseHeaderBytes: 64 << 10,
+	}
+	if config.UseProxy {
+		transport.Proxy = http.ProxyFromEnvironment
+	}
+	address.Path, address.RawPath = chosen.path(strings.TrimRight(address.Path, "/")), ""
+	return &Client{
+		model: id, endpoint: address.String(), api: chosen, key: key, scrubber: newScrubber(key), transport: transport,
+		timeout: cmp.Or(max(config.Timeout, 0), defaultTimeout), backoff: 500 * time.Millisecond,
+	}, nil
+}
+
+func chooseAPI(name string, address *url.URL) (api, error) {
+	switch strings.ToLower(name) {
+	case "openai":
+		return openAI{}, nil
+	case "anthropic":
+		return anthropic{}, nil
+	case "":
+		path := strings.TrimRight(address.Path, "/")
+		onAnthropic := strings.EqualFold(address.Hostname(), "api.anthropic.com") && !strings.HasSuffix(path, openAIPath)
+		if onAnthropic || strings.HasSuffix(path, anthropicPath) {
+			return anthropic{}, nil
+		}
+		return openAI{}, nil
+	}
+	return nil, fault.Usage("%q is not a judge API", plain.Clip(name, 100)).WithHint("give --judge-api openai or --judge-api anthropic")
+}
+
+// Pin is what an attestation must have fixed for this client to judge it.
+func (c *Client) Pin() evidence.ModelPin {
+	return evidence.ModelPin{ID: c.model, RubricHash: rubric.Hash()}
+}
+
+// safe makes outside text fit to keep. The key goes first, since clipping could leave a part of it behind.
+func (c *Client) safe(text string, limit int) string {
+	return plain.Clip(c.scrubber.Replace(strings.ToValidUTF8(text, "\ufffd")), limit)
+}
