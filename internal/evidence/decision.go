@@ -1,6 +1,12 @@
 package evidence
 
-import "time"
+import (
+	"strings"
+	"time"
+
+	"suncly/internal/fault"
+	"suncly/internal/limits"
+)
 
 // Outcome is what was decided.
 type Outcome string
@@ -28,4 +34,20 @@ type Decision struct {
 	PolicyVersion string    `json:"policy_version"`
 	Reasons       []string  `json:"reasons"`
 	DecidedAt     time.Time `json:"decided_at"`
+}
+
+// CheckHuman refuses what cannot stand as a person's decision.
+func (d Decision) CheckHuman() error {
+	reasons := strings.Join(d.Reasons, "")
+	switch {
+	case d.DecidedBy != ByHuman || d.DecidedAt.IsZero():
+		return fault.Usage("a later decision must be a person's, and say when it was made")
+	case d.Outcome != Approve && d.Outcome != Block:
+		return fault.Usage("a person's decision is approve or block, not %.40q", d.Outcome)
+	case strings.TrimSpace(d.Name) == "" || len(d.Name) > limits.NameBytes:
+		return fault.Usage("a decision needs a name of 1 to %d bytes", limits.NameBytes).WithHint("say who decides with --as")
+	case strings.TrimSpace(reasons) == "" || len(reasons) > limits.ReasonBytes:
+		return fault.Usage("a decision needs a reason of 1 to %d bytes", limits.ReasonBytes).WithHint("say why with --reason")
+	}
+	return nil
 }

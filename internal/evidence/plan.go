@@ -126,3 +126,11 @@ func (c Cases) TranscriptName(ordinal int) string {
 	index, attempt := c.Locate(ordinal)
 	return fmt.Sprintf("%s-%d.json", c[index].ID, attempt)
 }
+
+// Transcript makes the record of a run.
+func (c Cases) Transcript(attestationID string, ordinal int, tries []Try, judgement Judgement) *Transcript {
+	index, attempt := c.Locate(ordinal)
+	return &Transcript{
+		Format: TranscriptFormat, AttestationID: attestationID, TestCaseID: c[index].ID, Attempt: attempt, Judgement: judgement, Tries: tries,
+	}
+}

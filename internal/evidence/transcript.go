@@ -12,7 +12,8 @@ import (
 // The versions of formats and behaviour.
 const (
 	TranscriptFormat = 1
-	// RulesVersion changes whenever the same exchange could get another Layer 1 judgement.
+	// RulesVersion changes whenever the same exchange could get another Layer 1 judgement, or the same runs other
+	// statistics, gaps, findings or reasons for a decision.
 	RulesVersion = 1
 )
 
