@@ -16,6 +16,8 @@ const (
 	blank        // space and tab
 	valueByte    // what an unquoted value may hold
 	lineByte     // what a header value in free text may hold
+	escapeByte   // what opens an escape
+	lineBreak    // CR and LF
 	numberByte   // what a JSON number may hold
 
 	letter       = lower | upper
@@ -39,6 +41,8 @@ var classes = func() (table [256]class) {
 	mark(joiner, "-_")
 	mark(dot, ".")
 	mark(base64Symbol, "+/")
+	mark(escapeByte, `\%&`)
+	mark(lineBreak, "\r\n")
 	mark(tilde, "~")
 	mark(blank, " \t")
 	for b := int(' '); b < len(table); b++ {

@@ -63,15 +63,23 @@ func (s needleSet) find(spans []span, text []byte, want scope) []span {
 	if len(s.sorted) == 0 {
 		return spans
 	}
-	for at := 0; at+shortestSecret <= len(text); at++ {
-		if index := filterIndex(text[at:]); s.filter[index/64]&(1<<(index%64)) == 0 {
-			continue
-		}
+	for at := s.nextCandidate(text, 0); at >= 0; at = s.nextCandidate(text, at+1) {
 		if length := s.longestAt(text, at, want); length > 0 && !insideMarker(text, at, at+length) {
 			spans = extend(spans, span{at, at + length, ruleCredential.set()})
 		}
 	}
 	return spans
+}
+
+// nextCandidate returns the next position at which a needle may start, or -1. Nearly all the time is spent here.
+func (s needleSet) nextCandidate(text []byte, from int) int {
+	filter := s.filter
+	for at := from; at <= len(text)-shortestSecret; at++ {
+		if index := filterIndex(text[at : at+shortestSecret]); filter[index/64]&(1<<(index%64)) != 0 {
+			return at
+		}
+	}
+	return -1
 }
 
 // longestAt returns the length of the longest match that starts at text[at], or zero.

@@ -12,32 +12,22 @@ import (
 // view reads text with one layer of encoding taken off, and can trace what is found there back to the text.
 type view struct {
 	// triggers are the bytes that can open a sequence.
-	triggers string
+	triggers class
 	// decode appends the meaning of the sequence at text[at] and returns its length, which is zero if there is none.
 	decode func(out, text []byte, at int) ([]byte, int)
 }
 
 var (
 	// unescaped undoes backslash escapes, percent-encoding and HTML character references.
-	unescaped = view{`\%&`, decodeEscape}
+	unescaped = view{escapeByte, decodeEscape}
 	// unwrapped joins the lines of wrapped base64.
-	unwrapped = view{"\r\n", decodeWrap}
+	unwrapped = view{lineBreak, decodeWrap}
 )
 
 func (v view) apply(text []byte) (out []byte, changed bool) {
-	if !v.triggered(text) {
-		return text, false
-	}
-	var opens [256]bool
-	for _, b := range []byte(v.triggers) {
-		opens[b] = true
-	}
 	var meaning []byte
 	done := 0
-	for at := 0; at < len(text); at++ {
-		if !opens[text[at]] {
-			continue
-		}
+	for at := v.nextTrigger(text, 0); at < len(text); at = v.nextTrigger(text, max(at+1, done)) {
 		var length int
 		if meaning, length = v.decode(meaning[:0], text, at); length == 0 {
 			continue
@@ -47,7 +37,6 @@ func (v view) apply(text []byte) (out []byte, changed bool) {
 		}
 		out = append(append(out, text[done:at]...), meaning...)
 		done = at + length
-		at = done - 1
 	}
 	if out == nil {
 		return text, false
@@ -55,13 +44,13 @@ func (v view) apply(text []byte) (out []byte, changed bool) {
 	return append(out, text[done:]...), true
 }
 
-func (v view) triggered(text []byte) bool {
-	for i := range len(v.triggers) {
-		if bytes.IndexByte(text, v.triggers[i]) >= 0 {
-			return true
+func (v view) nextTrigger(text []byte, from int) int {
+	for i, b := range text[from:] {
+		if classes[b]&v.triggers != 0 {
+			return from + i
 		}
 	}
-	return false
+	return len(text)
 }
 
 // locate turns spans of the view into spans of text. It decodes again, so that clean text needs no table of offsets.
@@ -146,7 +135,7 @@ func hexAt(text []byte, at, digits int) (value rune, ok bool) {
 // decodeWrap drops a line break that follows a full line of base64. Encoders wrap at 60, 64 or 76 characters.
 func decodeWrap(out, text []byte, at int) ([]byte, int) {
 	const shortestLine = 60
-	if (text[at] != '\r' && text[at] != '\n') || at < shortestLine || run(text[:at], at-shortestLine, base64Byte) < at {
+	if !is(text, at, lineBreak) || at < shortestLine || run(text[:at], at-shortestLine, base64Byte) < at {
 		return out, 0
 	}
 	if bytes.HasPrefix(text[at:], []byte("\r\n")) {

@@ -7,7 +7,7 @@ import (
 )
 
 // protocolWords are the names and values that give a reply its structure. A secret that is such a word leaves them be.
-var protocolWords = setOf(`jsonrpc method params result error code message data details status state task tasks history
+var protocolWords = setOf(`jsonrpc id method params result error code message data details status state task tasks history
 	artifact artifacts parts content text file bytes name kind role user agent final append metadata tenant timestamp
 	description extensions filename mediaType mimeType messageId contextId taskId artifactId lastChunk reason domain
 	blocking submitted working completed failed canceled rejected unknown`)
@@ -121,17 +121,19 @@ func (w *walker) close() {
 
 func (w *walker) visitString(start, end int) {
 	value := field{start: start, end: end, text: unquote(w.doc.text[start:end])}
-	want := everything
-	if protocolWords[string(value.text)] {
-		want &^= wordLike
-	}
+	isProtocolWord := protocolWords[string(value.text)]
 	if after := bytes.TrimLeft(w.doc.text[end:], " \t\r\n"); len(after) > 0 && after[0] == ':' {
-		w.name, w.kind = value.text, classify(value.text)
-		value.spans = w.find(value.text, want)
-		w.keep(value, noPiece)
+		w.name, w.kind = value.text, nameOrdinary
+		if !isProtocolWord {
+			w.kind, value.spans = classify(value.text), w.find(value.text, everything)
+			w.keep(value, noPiece)
+		}
 		return
 	}
-	kind := w.pieceKind()
+	kind, want := w.pieceKind(), everything
+	if isProtocolWord && kind == noPiece {
+		want &^= wordLike
+	}
 	switch string(w.name) {
 	case "mediaType", "mimeType", "acceptedOutputModes", "method":
 		want &^= wordLike
