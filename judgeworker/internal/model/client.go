@@ -26,6 +26,8 @@ const (
 	defaultTimeout = 2 * time.Minute
 	// parallelCalls is how many questions drafting and calibration have open at once.
 	parallelCalls = 4
+	// shownBytes is the most of one text that a drafting prompt or a calibration result shows.
+	shownBytes = 4 << 10
 )
 
 // Config says which model to ask, and where.

@@ -45,17 +45,17 @@ func (c *Client) Judge(ctx context.Context, q Question, reserve func(context.Con
 	call.InputTokens, call.OutputTokens, call.Problem = max(done.inputTokens, 0), max(done.outputTokens, 0), done.problem
 	if call.Problem == "" {
 		var rationale string
-		call.Verdict, rationale, call.Problem = readVerdict(done.text)
+		call.Verdict, rationale, call.Problem = readVerdict(asked, done.text)
 		call.Rationale = c.safe(rationale, rationaleBytes)
 	}
 	return call, nil
 }
 
-func readVerdict(text string) (verdict evidence.Verdict, rationale, problem string) {
+func readVerdict(asked prompt, text string) (verdict evidence.Verdict, rationale, problem string) {
 	reply, ok := readObject[struct {
 		Rationale string `json:"rationale"`
 		Verdict   string `json:"verdict"`
-	}](text)
+	}](asked, text)
 	rationale = strings.TrimSpace(reply.Rationale)
 	if !ok || rationale == "" {
 		return evidence.Inconclusive, "", "the model's reply is not one JSON object with a rationale and a verdict"
@@ -73,10 +73,11 @@ func readVerdict(text string) (verdict evidence.Verdict, rationale, problem stri
 
 // readObject reads a reply that is one JSON object, perhaps in a code fence and after a block of reasoning. It never
 // searches prose for an object, since the model may be quoting one that the agent planted.
-func readObject[T any](text string) (object T, ok bool) {
+func readObject[T any](asked prompt, text string) (object T, ok bool) {
 	text = strings.TrimSpace(text)
-	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "```") {
-		// Some chat templates open the block themselves, so only its end is in the reply.
+	bare := strings.HasPrefix(text, "{") || strings.HasPrefix(text, "```")
+	// Some chat templates open the block themselves. Its end alone is trusted only if it cannot be a quotation.
+	if strings.HasPrefix(text, "<think>") || (!bare && !strings.Contains(asked.user, "/think")) {
 		_, text, _ = strings.Cut(text, "</think>")
 		text = strings.TrimSpace(text)
 	}
