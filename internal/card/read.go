@@ -81,7 +81,11 @@ func numberRepeatedIDs(skills []Skill, noted notes) {
 	}
 }
 
-const anyFile = "file"
+const (
+	anyFile = "file"
+	// maxModes bounds a list that every test case repeats.
+	maxModes = 200
+)
 
 var modeAliases = map[string]string{"text": "text/plain", "json": "application/json", "data": "application/json", anyFile: anyFile}
 
@@ -95,6 +99,10 @@ func IsMode(text string) bool {
 
 func readModes(o object, key string, fallback []string) []string {
 	modes := o.texts(key, codeWrongType)
+	if len(modes) > maxModes {
+		o.wrongType(o.pathOf(key), fmt.Sprintf("a list of at most %d modes", maxModes))
+		modes = modes[:maxModes]
+	}
 	for i, mode := range modes {
 		modes[i] = strings.TrimSpace(mode)
 		switch meaning := modeAliases[strings.ToLower(modes[i])]; {

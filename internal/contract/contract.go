@@ -1,5 +1,5 @@
-// Package contract holds the test cases that a person approves for one version of a card: their form, their
-// drafting from a card, and the file that users edit.
+// Package contract holds the test cases that a person approves for one version of a card, and their content
+// hash. Package draft makes contracts from cards and files.
 package contract
 
 import (

@@ -98,7 +98,7 @@ func yamlScalar(source *yaml.Node) *node {
 	case tag == "!!bool" && (n.literal() == "true" || n.literal() == "false"):
 		n.kind = kindBool
 	// What JSON would not call a number, such as 007 or +4712345678, stays text.
-	case (tag == "!!int" || tag == "!!float") && literal.Kind() == '0' && literal.IsValid():
+	case (n.bare || tag == "!!int" || tag == "!!float") && literal.Kind() == '0' && literal.IsValid():
 		n.kind = kindNumber
 	}
 	return n

@@ -1,0 +1,109 @@
+package draft
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"regexp"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+
+	"suncly/internal/card"
+	"suncly/internal/contract"
+)
+
+// slot is a test case that waits for its input.
+type slot struct {
+	SkillID string        `json:"skill_id"`
+	Kind    contract.Kind `json:"kind"`
+	Note    string        `json:"note"`
+	Input   struct {
+		Text string `json:"text"`
+	} `json:"input"`
+	Criteria contract.Criteria `json:"criteria"`
+}
+
+// Export writes a contract as a file to edit. Each skill without a test case gets an empty slot, with its description.
+func Export(content contract.Contract, c *card.Card, asYAML bool) ([]byte, error) {
+	exported := struct {
+		contract.Contract
+		// TestCases holds test cases, then slots.
+		TestCases []any `json:"test_cases"`
+	}{Contract: content}
+	for _, testCase := range content.TestCases {
+		exported.TestCases = append(exported.TestCases, testCase)
+	}
+	skills := skillsByID(c)
+	for _, id := range content.SkillsWithoutTestCase {
+		note := "Fill in input.text to test this skill: " + cmp.Or(skills[id].Description, skills[id].Name, id)
+		exported.TestCases = append(exported.TestCases, slot{SkillID: id, Kind: contract.KindSkill, Note: note, Criteria: DefaultCriteria(skills[id], optionsOf(content))})
+	}
+	text, err := json.Marshal(exported, jsontext.WithIndent("  "))
+	if err == nil && asYAML {
+		return toYAML(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("export contract: %w", err)
+	}
+	return append(text, '\n'), nil
+}
+
+// optionsOf makes slots like the contract's first test case.
+func optionsOf(content contract.Contract) Options {
+	if len(content.TestCases) == 0 {
+		return Options{}
+	}
+	criteria := content.TestCases[0].Criteria
+	return Options{LatencyLimit: latencyLimit(criteria), AcceptDirectMessage: criteria.AcceptDirectMessage}
+}
+
+func toYAML(text []byte) ([]byte, error) {
+	root, err := yamlNode(jsontext.NewDecoder(bytes.NewBuffer(text)))
+	if err != nil {
+		return nil, fmt.Errorf("export contract: %w", err)
+	}
+	root.HeadComment = "A Suncly contract. Edit it, then run `suncly attest --contract FILE`.\n`suncly schema contract` describes every key."
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := cmp.Or(encoder.Encode(root), encoder.Close()); err != nil {
+		return nil, fmt.Errorf("export contract: %w", err)
+	}
+	return out.Bytes(), nil
+}
+
+// bareWord is text that needs no quotes. All else gets double quotes, the one style that keeps every character.
+var bareWord = regexp.MustCompile(`^[A-Za-z/][\w/.+-]*$`)
+
+func yamlNode(decoder *jsontext.Decoder) (*yaml.Node, error) {
+	token, err := decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: token.String()}
+	switch token.Kind() {
+	case '"':
+		node.Tag = "!!str"
+		if !bareWord.MatchString(node.Value) {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+		return node, nil
+	case '{':
+		node = &yaml.Node{Kind: yaml.MappingNode}
+	case '[':
+		node = &yaml.Node{Kind: yaml.SequenceNode}
+	default:
+		return node, nil
+	}
+	for decoder.PeekKind() != '}' && decoder.PeekKind() != ']' {
+		child, err := yamlNode(decoder)
+		if err != nil {
+			return nil, err
+		}
+		node.Content = append(node.Content, child)
+	}
+	_, err = decoder.ReadToken()
+	return node, err
+}

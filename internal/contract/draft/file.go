@@ -1,0 +1,130 @@
+package draft
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"suncly/internal/a2a"
+	"suncly/internal/card"
+	"suncly/internal/contract"
+	"suncly/internal/userfile"
+)
+
+// file is a contract as a person writes it. It differs from the contract's own types where an absent key has a default.
+type file struct {
+	Format                int        `json:"suncly_contract_file"`
+	CardHash              string     `json:"card_hash"`
+	AgentName             string     `json:"agent_name"`
+	Endpoint              string     `json:"endpoint"`
+	SkillsWithoutTestCase []string   `json:"skills_without_test_case"`
+	TestCases             []fileCase `json:"test_cases"`
+}
+
+type fileCase struct {
+	SkillID string        `json:"skill_id"`
+	Kind    contract.Kind `json:"kind"`
+	// Note is for the file's readers, and no part of the contract.
+	Note           string          `json:"note"`
+	Input          contract.Input  `json:"input"`
+	Criteria       fileCriteria    `json:"criteria"`
+	Turns          []fileTurn      `json:"turns"`
+	Streaming      *bool           `json:"streaming"`
+	DraftedByModel string          `json:"drafted_by_model"`
+	Probe          *contract.Probe `json:"probe"`
+}
+
+type fileTurn struct {
+	Input      contract.Input `json:"input"`
+	Criteria   fileCriteria   `json:"criteria"`
+	NewContext bool           `json:"new_context"`
+}
+
+// fileCriteria hides the embedded keys that have a default.
+type fileCriteria struct {
+	contract.Criteria
+	FinalState          *a2a.State                  `json:"final_state"`
+	LatencyLimitMS      *int64                      `json:"latency_limit_ms"`
+	ResponsePresent     *bool                       `json:"response_present"`
+	OutputModes         userfile.Nullable[[]string] `json:"output_modes"`
+	AcceptDirectMessage *bool                       `json:"accept_direct_message"`
+}
+
+func valueOr[T any](given *T, fallback T) T {
+	if given != nil {
+		return *given
+	}
+	return fallback
+}
+
+// kind understands another letter case or spelling.
+func (f fileCase) kind() contract.Kind {
+	for _, known := range kinds {
+		if userfile.FoldKey(string(known)) == userfile.FoldKey(string(f.Kind)) {
+			return known
+		}
+	}
+	return cmp.Or(f.Kind, contract.KindSkill)
+}
+
+func (f fileCase) isEmptySlot() bool {
+	return f.kind() == contract.KindSkill && isBlank(f.Input.Text) && f.Input.Parts == nil && len(f.Turns) == 0
+}
+
+func (f fileCase) resolve(skill card.Skill, options Options) contract.TestCase {
+	defaults := DefaultCriteria(skill, options)
+	resolved := contract.TestCase{
+		SkillID: f.SkillID, Kind: f.kind(), Input: tidyInput(f.Input), Criteria: f.Criteria.resolve(defaults),
+		Streaming:      valueOr(f.Streaming, options.Streaming && f.kind() == contract.KindSkill),
+		DraftedByModel: f.DraftedByModel, Probe: f.Probe,
+	}
+	for _, turn := range f.Turns {
+		resolved.Turns = append(resolved.Turns, contract.Turn{Input: tidyInput(turn.Input), Criteria: turn.Criteria.resolve(defaults), NewContext: turn.NewContext})
+	}
+	return resolved
+}
+
+func (f fileCriteria) resolve(defaults contract.Criteria) contract.Criteria {
+	resolved := f.Criteria
+	resolved.FinalState = stateNamed(valueOr(f.FinalState, defaults.FinalState))
+	resolved.LatencyLimitMS = valueOr(f.LatencyLimitMS, defaults.LatencyLimitMS)
+	resolved.ResponsePresent = valueOr(f.ResponsePresent, defaults.ResponsePresent)
+	resolved.AcceptDirectMessage = valueOr(f.AcceptDirectMessage, defaults.AcceptDirectMessage)
+	// As in a card, an empty list falls back. Only null turns the check off.
+	if resolved.OutputModes = f.OutputModes.Value; !f.OutputModes.Given || (f.OutputModes.Value != nil && len(f.OutputModes.Value) == 0) {
+		resolved.OutputModes = defaults.OutputModes
+	}
+	resolved.ResponseSchema, resolved.OutputSchema = unlessNull(f.ResponseSchema), unlessNull(f.OutputSchema)
+	return resolved
+}
+
+// stateNamed understands the older and shorter names, such as "input-required".
+func stateNamed(written a2a.State) a2a.State {
+	bare := func(state a2a.State) string {
+		return strings.Replace(strings.TrimPrefix(userfile.FoldKey(string(state)), "taskstate"), "cancelled", "canceled", 1)
+	}
+	if i := slices.IndexFunc(finalStates, func(state a2a.State) bool { return bare(state) == bare(written) }); i >= 0 {
+		return finalStates[i]
+	}
+	return written
+}
+
+func tidyInput(input contract.Input) contract.Input {
+	for i, part := range input.Parts {
+		input.Parts[i].Metadata = unlessNull(part.Metadata)
+		// Tools wrap base64 in lines.
+		input.Parts[i].Raw = strings.Join(strings.Fields(part.Raw), "")
+	}
+	return input
+}
+
+func unlessNull(value jsontext.Value) jsontext.Value {
+	if value.Kind() == 'n' {
+		return nil
+	}
+	return value
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

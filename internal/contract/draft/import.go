@@ -1,0 +1,61 @@
+package draft
+
+import (
+	"cmp"
+	"strings"
+
+	"suncly/internal/card"
+	"suncly/internal/contract"
+	"suncly/internal/userfile"
+)
+
+// Import reads a contract file in JSON or YAML, fills in the defaults and checks it against the card. Slots that are
+// still empty are left out, so the contract may have no test case.
+func Import(name string, data []byte, c *card.Card, options Options) (contract.Contract, error) {
+	if err := options.check(c); err != nil {
+		return contract.Contract{}, err
+	}
+	if err := userfile.CheckVersion(name, data, "suncly_contract_file", contract.Format); err != nil {
+		return contract.Contract{}, err
+	}
+	var written file
+	if err := userfile.Decode(name, data, &written); err != nil {
+		return contract.Contract{}, err
+	}
+	imported, positions := written.resolve(c, options)
+	if found := findProblem(imported, c); found != nil {
+		refusal := userfile.Errorf(name, data, found.locate(positions), "%s", found.message)
+		refusal.Code, refusal.Hint = found.code(), found.hint
+		return contract.Contract{}, refusal
+	}
+	return imported, nil
+}
+
+// resolve also returns the position in the file of each test case.
+func (f file) resolve(c *card.Card, options Options) (resolved contract.Contract, positions []int) {
+	resolved = contract.Contract{
+		Format: f.Format, CardHash: strings.ToLower(strings.TrimSpace(f.CardHash)),
+		AgentName: cmp.Or(f.AgentName, c.Name), Endpoint: strings.TrimSpace(f.Endpoint),
+	}
+	skills, listed := skillsByID(c), setOf(f.SkillsWithoutTestCase)
+	for i, written := range f.TestCases {
+		if !written.isEmptySlot() || !listed[written.SkillID] {
+			resolved.TestCases = append(resolved.TestCases, written.resolve(skills[written.SkillID], options))
+			positions = append(positions, i)
+		}
+	}
+	// The list takes the card's order, and loses each skill whose slot was filled.
+	tested := testedSkills(resolved.TestCases)
+	for _, skill := range c.Skills {
+		if listed[skill.ID] && !tested[skill.ID] {
+			resolved.SkillsWithoutTestCase = append(resolved.SkillsWithoutTestCase, skill.ID)
+		}
+	}
+	// Ids that the card lacks stay, for the check to name.
+	for _, id := range f.SkillsWithoutTestCase {
+		if _, known := skills[id]; !known {
+			resolved.SkillsWithoutTestCase = append(resolved.SkillsWithoutTestCase, id)
+		}
+	}
+	return resolved, positions
+}
