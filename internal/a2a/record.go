@@ -1,6 +1,10 @@
 package a2a
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // Call is what a request asks for, whatever the binding names it.
 type Call string
@@ -21,6 +25,7 @@ type Turn struct {
 }
 
 // Exchange is one request and its reply, in wire form.
+// gRPC messages are recorded as proto JSON, and a status other than OK as the Reply {"error": google.rpc.Status}.
 type Exchange struct {
 	Call           Call              `json:"call"`
 	URL            string            `json:"url"`
@@ -68,3 +73,27 @@ const (
 	FaultRedirect FaultKind = "redirect"
 	FaultLimit    FaultKind = "limit"
 )
+
+// Header returns a reply header, whatever the case of its name.
+func (x *Exchange) Header(name string) string {
+	if value, ok := x.Headers[name]; ok {
+		return value
+	}
+	// The least value wins, so that two spellings of one name cannot make a reading depend on map order.
+	found := ""
+	for key, value := range x.Headers {
+		if strings.EqualFold(key, name) && (found == "" || value < found) {
+			found = value
+		}
+	}
+	return found
+}
+
+// namesTask reports whether the message that was sent belongs to an existing task.
+func (x *Exchange) namesTask() bool {
+	request := x.Request
+	if params := member(request, "params"); params != nil {
+		request = params
+	}
+	return present(member(member(request, "message"), "taskId"))
+}
