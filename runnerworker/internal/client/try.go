@@ -1,0 +1,138 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"suncly/internal/a2a"
+	"suncly/internal/evidence"
+	"suncly/internal/job"
+	"suncly/internal/limits"
+	"suncly/internal/origin"
+)
+
+// defaultTimeout applies to a job that names none.
+const defaultTimeout = time.Minute
+
+// conversation is what the turns of one try share.
+type conversation struct {
+	spec      job.Spec
+	base      *url.URL
+	transport *lockedTransport
+	timeout   time.Duration
+	// room is how many more bytes of replies the try may keep.
+	room int
+}
+
+// Try holds one conversation with the agent and returns its record, unredacted. retryAfter is the wait that the agent
+// asked for when it turned the first message away. Cancelling ctx abandons the try.
+func (c *Client) Try(ctx context.Context, spec job.Spec, auth Auth) (try evidence.Try, retryAfter time.Duration) {
+	try.StartedAt = time.Now().UTC()
+	defer func() { try.FinishedAt = time.Now().UTC() }()
+	base, refusal := admit(spec)
+	if refusal != "" {
+		try.Unanswered = "the runner refused the job: " + refusal
+		return try, 0
+	}
+	talk := &conversation{
+		spec: spec, base: base, transport: c.lock(base, auth, spec.Target.Binding == a2a.GRPC),
+		timeout: cmp.Or(milliseconds(spec.TimeoutMS), defaultTimeout), room: limits.TryBytes,
+	}
+	var previous a2a.Outcome
+	for i, input := range spec.Turns {
+		if i > 0 && previous.Ending != a2a.Answered && !input.NewContext {
+			break
+		}
+		var record a2a.Turn
+		record, previous = talk.turn(ctx, talk.message(input, previous), milliseconds(input.LatencyLimitMS))
+		try.Turns = append(try.Turns, record)
+		if i == 0 && previous.Ending == a2a.Unreachable {
+			// The whole try may be repeated, so nothing more of it may reach the agent.
+			try.Unanswered = previous.Detail
+			return try, previous.RetryAfter
+		}
+	}
+	return try, 0
+}
+
+func admit(spec job.Spec) (base *url.URL, refusal string) {
+	base, err := origin.Parse("endpoint", spec.Target.URL)
+	switch {
+	case !spec.SandboxDeclared:
+		return nil, "the endpoint was not declared a sandbox"
+	case err != nil:
+		return nil, err.Error()
+	case !spec.Target.Spoken():
+		return nil, fmt.Sprintf("it does not speak A2A %q over %q", spec.Target.Version, spec.Target.Binding)
+	case len(spec.Turns) == 0:
+		return nil, "it has no message to send"
+	}
+	return base, ""
+}
+
+func milliseconds(count int64) time.Duration {
+	return time.Duration(min(max(count, 0), limits.Timeout.Milliseconds())) * time.Millisecond
+}
+
+// message ties a turn to the one before it.
+func (c *conversation) message(input job.Turn, previous a2a.Outcome) a2a.Request {
+	request := a2a.Request{Call: a2a.CallSend, MessageID: newID(), Parts: input.Parts, OutputModes: input.OutputModes}
+	if c.spec.Streaming {
+		request.Call = a2a.CallStream
+	}
+	switch {
+	case input.NewContext:
+	case previous.Task != nil:
+		request.ContextID = previous.Task.ContextID
+		if previous.Task.Status.State.Interrupted() {
+			request.TaskID = previous.Task.ID
+		}
+	case previous.Message != nil:
+		request.ContextID = previous.Message.ContextID
+	}
+	request.TaskID = cmp.Or(input.TaskID, request.TaskID)
+	return request
+}
+
+// newID returns a random UUID, the only form of id that some servers accept.
+func newID() string {
+	var id [16]byte
+	rand.Read(id[:])
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+}
+
+func (c *conversation) header(call a2a.Call, hasBody bool) http.Header {
+	header := http.Header{"User-Agent": {"suncly"}}
+	target := c.spec.Target
+	switch {
+	case target.Binding == a2a.GRPC:
+		header.Set("Content-Type", "application/grpc")
+		header.Set("Te", "trailers")
+	case call == a2a.CallStream:
+		header.Set("Accept", "text/event-stream, application/json")
+		// A server that compresses a stream tends to hold its events back.
+		header.Set("Accept-Encoding", "identity")
+	default:
+		header.Set("Accept", "application/json, application/a2a+json")
+	}
+	if hasBody && target.Binding != a2a.GRPC {
+		header.Set("Content-Type", "application/json")
+	}
+	extensions := "X-A2a-Extensions"
+	if target.Version == a2a.V1 {
+		header.Set("A2a-Version", string(a2a.V1))
+		extensions = "A2a-Extensions"
+	}
+	if len(c.spec.Extensions) > 0 {
+		header.Set(extensions, strings.Join(c.spec.Extensions, ","))
+	}
+	c.transport.authorize(header)
+	return header
+}
