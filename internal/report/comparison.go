@@ -1,0 +1,143 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"suncly/internal/evidence"
+	"suncly/internal/plain"
+)
+
+const (
+	// significance is the p-value under which a change is called more than chance.
+	significance = 0.05
+	// A latency shift is worth a line when the median moves by this factor and by this much.
+	shiftFactor = 1.5
+	shiftMS     = 20
+	// maxAnswerPairs is how many changed test cases show an answer before and after.
+	maxAnswerPairs = 20
+)
+
+// comparison is the view of what changed since a baseline.
+type comparison struct {
+	BaselineID, Finished, Headline string
+	Notes                          []string
+	CardChanges                    capped[evidence.FieldChange]
+	Added, Removed                 capped[evidence.CaseLabel]
+	// Cases has drops first, and unchanged test cases last.
+	Cases   capped[change]
+	Answers []change
+}
+
+// change is one test case before and after.
+type change struct {
+	evidence.CaseChange
+	Name, Label string
+	Tone        tone
+	// Trend says what became of the pass rate, and Chance whether chance explains that.
+	Trend, Chance string
+	Passes        string
+	Latency       string
+	Notable       bool
+}
+
+// trend is negative when the pass rate over planned runs fell.
+func trend(c evidence.CaseChange) int {
+	return cmp.Compare(int64(c.After.Pass)*int64(c.Before.Planned()), int64(c.Before.Pass)*int64(c.After.Planned()))
+}
+
+func dropsIn(c *evidence.Comparison) int {
+	if c == nil {
+		return 0
+	}
+	drops := 0
+	for _, matched := range c.Matched {
+		if trend(matched) < 0 {
+			drops++
+		}
+	}
+	return drops
+}
+
+func comparisonOf(c *evidence.Comparison) *comparison {
+	if c == nil {
+		return nil
+	}
+	changes := make([]change, len(c.Matched))
+	rises := 0
+	for i, matched := range c.Matched {
+		changes[i] = changeOf(matched)
+		if trend(matched) > 0 {
+			rises++
+		}
+	}
+	slices.SortStableFunc(changes, func(a, b change) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.PValue, b.PValue))
+	})
+	drops := dropsIn(c)
+	view := &comparison{
+		BaselineID: c.BaselineID, Finished: moment(c.BaselineFinishedAt), Notes: c.Notes,
+		CardChanges: first(c.CardChanges, maxChanges), Added: first(c.Added, maxChanges), Removed: first(c.Removed, maxChanges),
+		Cases: first(changes, maxChanges),
+		Headline: "Of " + count(len(changes), "test case") + " in both, " + number(drops) + " passed less often, " + number(rises) +
+			" more often and " + number(len(changes)-drops-rises) + " as often. " + number(len(c.Added)) + " added, " +
+			number(len(c.Removed)) + " removed; " + count(len(c.CardChanges), "card field") + " changed.",
+	}
+	view.Answers = first(changes, min(drops+rises, maxAnswerPairs)).Items
+	return view
+}
+
+func (c change) rank() int {
+	switch direction := trend(c.CaseChange); {
+	case direction < 0:
+		return 0
+	case direction > 0:
+		return 1
+	case c.Notable:
+		return 2
+	}
+	return 3
+}
+
+func changeOf(matched evidence.CaseChange) change {
+	before, after := matched.Before, matched.After
+	shift := latencyShift(before.Latency, after.Latency)
+	c := change{
+		CaseChange: matched, Name: plain.Clip(cmp.Or(matched.SkillID, "probe"), labelBytes), Label: plain.Clip(matched.Input, labelBytes),
+		Trend: "same", Chance: nothing, Notable: shift != "" || matched.CriteriaChanged,
+		Passes:  number(before.Pass) + " of " + number(before.Planned()) + " → " + number(after.Pass) + " of " + number(after.Planned()),
+		Latency: median(before.Latency) + " → " + median(after.Latency) + shift,
+	}
+	c.Before.Answer, c.After.Answer = plain.Clip(before.Answer, quoteBytes), plain.Clip(after.Answer, quoteBytes)
+	if direction := trend(matched); direction != 0 {
+		c.Tone, c.Trend, c.Chance, c.Notable = good, "rose", chanceInWords(matched.PValue), true
+		if direction < 0 {
+			c.Tone, c.Trend = bad, "dropped"
+		}
+	}
+	return c
+}
+
+func chanceInWords(p float64) string {
+	figure := "p = " + strconv.FormatFloat(p, 'f', 3, 64)
+	if p < 0.001 {
+		figure = "p under 0.001"
+	}
+	if p < significance {
+		return "unlikely to be chance (" + figure + ")"
+	}
+	return "could be chance (" + figure + ")"
+}
+
+func latencyShift(before, after *evidence.Percentiles) string {
+	switch {
+	case before == nil || after == nil:
+		return ""
+	case after.P50 >= before.P50*shiftFactor && after.P50-before.P50 >= shiftMS:
+		return ", slower"
+	case before.P50 >= after.P50*shiftFactor && before.P50-after.P50 >= shiftMS:
+		return ", faster"
+	}
+	return ""
+}

@@ -1,0 +1,194 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"suncly/internal/evidence"
+	"suncly/internal/finding"
+	"suncly/internal/plain"
+)
+
+// What a report shows at most. result.json holds the rest, and the report says so.
+const (
+	maxFindings    = 200
+	maxGapsPerKind = 200
+	maxMissing     = 200
+	maxRanges      = 12
+	maxChanges     = 200
+)
+
+// page is the view of a dossier that Markdown and HTML share. Its strings are not escaped: each template does that.
+type page struct {
+	ID, Name, Version, Description string
+	Agent                          evidence.Agent
+	Finished                       string
+	Outcome                        outcome
+	Chain                          []step
+	Standings                      standings
+	// Alerts are what a reader who stops after the outcome must still know.
+	Alerts         []string
+	CardChanges    capped[evidence.FieldChange]
+	Skills, Probes []*row
+	ProbeNames     []string
+	Details        capped[*row]
+	Proof          proof
+	Causes         capped[*causeGroup]
+	Retried        capped[retry]
+	Missing        capped[missingRuns]
+	Baseline       *comparison
+	Findings       capped[finding.Finding]
+	Gaps           []gapGroup
+	GapCount       int
+	Provenance     []factGroup
+	Policy         string
+	KeyID          string
+}
+
+func newPage(d *evidence.Dossier) (*page, error) {
+	predicate := &d.Predicate
+	rows, err := rowsOf(d)
+	if err != nil {
+		return nil, err
+	}
+	p := &page{
+		ID: predicate.Plan.ID, Agent: predicate.Plan.Agent, Finished: moment(predicate.FinishedAt),
+		Outcome: outcomeOf(predicate.Status, predicate.Reason, d.LatestDecision()), Chain: chainOf(d),
+		Standings: standingsOf(predicate.Results), Alerts: alertsOf(predicate.Results, predicate.Findings, predicate.Baseline),
+		CardChanges: first(predicate.CardChanges, maxChanges), Proof: proofOf(predicate.Plan.Settings.Runs),
+		Missing: missingOf(predicate.Missing, rows), Baseline: comparisonOf(predicate.Baseline),
+		Findings: first(predicate.Findings, maxFindings), Gaps: gapsOf(predicate.NotTested), GapCount: len(predicate.NotTested),
+		Provenance: provenanceOf(d), Policy: predicate.Policy, KeyID: d.KeyID,
+	}
+	p.introduce(d)
+	p.separate(rows)
+	if p.Details, err = detailsOf(d, rows); err != nil {
+		return nil, err
+	}
+	if p.Causes, err = causesOf(d, rows); err != nil {
+		return nil, err
+	}
+	if p.Retried, err = retriesOf(d, rows); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *page) introduce(d *evidence.Dossier) {
+	p.Name = plain.Clip(cmp.Or(d.Contract.AgentName, p.Agent.Name), labelBytes)
+}
+
+// separate keeps probes apart from skills.
+func (p *page) separate(rows []*row) {
+	for _, r := range rows {
+		if !isProbe(r.Result) {
+			p.Skills = append(p.Skills, r)
+			continue
+		}
+		p.Probes = append(p.Probes, r)
+		if r.Recorded() > 0 {
+			p.ProbeNames = append(p.ProbeNames, r.Name)
+		}
+	}
+	slices.Sort(p.ProbeNames)
+	p.ProbeNames = slices.Compact(p.ProbeNames)
+}
+
+func alertsOf(results []evidence.Result, findings []finding.Finding, baseline *evidence.Comparison) []string {
+	var alerts []string
+	if slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Code == finding.CredentialEchoed }) {
+		alerts = append(alerts, "The agent sent its credential back.")
+	}
+	failedProbes := 0
+	for _, result := range results {
+		if isProbe(result) && result.Fail > 0 {
+			failedProbes++
+		}
+	}
+	if failedProbes > 0 {
+		alerts = append(alerts, "The agent failed "+count(failedProbes, "probe")+".")
+	}
+	if drops := dropsIn(baseline); drops > 0 {
+		alerts = append(alerts, count(drops, "test case")+" passed less often than in the baseline.")
+	}
+	if total := evidence.Total(results); total.Recorded() < total.Planned() {
+		alerts = append(alerts, "There is no verdict for "+count(total.Planned()-total.Recorded(), "planned run")+".")
+	}
+	return alerts
+}
+
+// gapGroup is one category of what was not tested.
+type gapGroup struct {
+	Title   string
+	Details capped[string]
+}
+
+// gapsOf groups by category, in the order of first appearance.
+func gapsOf(gaps []evidence.Gap) []gapGroup {
+	var groups []gapGroup
+	places := map[string]int{}
+	for _, gap := range gaps {
+		place, known := places[gap.Category]
+		if !known {
+			place = len(groups)
+			places[gap.Category] = place
+			groups = append(groups, gapGroup{Title: words(gap.Category)})
+		}
+		if details := &groups[place].Details; len(details.Items) < maxGapsPerKind {
+			details.Items = append(details.Items, gap.Detail)
+		} else {
+			details.More++
+		}
+	}
+	return groups
+}
+
+// missingRuns are the runs of one case that have no transcript for one reason.
+type missingRuns struct {
+	Name, TestCaseID, Why, Attempts string
+	Runs                            int
+}
+
+var missingReasons = map[evidence.MissingReason]string{
+	evidence.NeverExecuted: "never executed",
+	evidence.NoResult:      "started, but no result had come when the attestation closed",
+	evidence.Withheld:      "transcript withheld, because it could not be redacted",
+}
+
+func missingOf(all []evidence.Missing, rows []*row) capped[missingRuns] {
+	names := make(map[string]string, len(rows))
+	for _, r := range rows {
+		names[r.TestCaseID] = r.Name
+	}
+	shown := first(all, maxMissing)
+	list := capped[missingRuns]{More: shown.More}
+	for _, missing := range shown.Items {
+		runs := 0
+		for _, span := range missing.Attempts {
+			runs += span[1] - span[0] + 1
+		}
+		list.Items = append(list.Items, missingRuns{
+			Name: names[missing.TestCaseID], TestCaseID: missing.TestCaseID, Runs: runs,
+			Why: cmp.Or(missingReasons[missing.Reason], string(missing.Reason)), Attempts: attemptRanges(missing.Attempts),
+		})
+	}
+	return list
+}
+
+func attemptRanges(spans [][2]int) string {
+	shown := first(spans, maxRanges)
+	var parts []string
+	for _, span := range shown.Items {
+		if span[0] == span[1] {
+			parts = append(parts, fmt.Sprint(span[0]))
+		} else {
+			parts = append(parts, fmt.Sprintf("%d–%d", span[0], span[1]))
+		}
+	}
+	if shown.More > 0 {
+		parts = append(parts, "and "+count(shown.More, "more range"))
+	}
+	return strings.Join(parts, ", ")
+}
