@@ -93,7 +93,7 @@ func groupByCause(rows []*row) []*causeGroup {
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *causeGroup) int {
-		return cmp.Or(cmp.Compare(a.Tone.severity(), b.Tone.severity()), cmp.Compare(b.Runs, a.Runs))
+		return compareTrouble(a.Tone, a.Runs, b.Tone, b.Runs)
 	})
 	return groups
 }

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"cmp"
+
 	"suncly/internal/contract"
 	"suncly/internal/evidence"
 	"suncly/internal/plain"
@@ -35,6 +37,11 @@ func (t tone) severity() int {
 		return 2
 	}
 	return 1
+}
+
+// compareTrouble orders by tone, worst first, and then by the runs concerned, most first.
+func compareTrouble(a tone, runsA int, b tone, runsB int) int {
+	return cmp.Or(cmp.Compare(a.severity(), b.severity()), cmp.Compare(runsB, runsA))
 }
 
 // toneOf is good only when runs were planned and every one of them passed.

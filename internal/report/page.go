@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"suncly/internal/card"
 	"suncly/internal/evidence"
 	"suncly/internal/finding"
 	"suncly/internal/plain"
@@ -76,8 +77,13 @@ func newPage(d *evidence.Dossier) (*page, error) {
 	return p, nil
 }
 
+// introduce names the agent as its card does. A card that cannot be read does not stop a report.
 func (p *page) introduce(d *evidence.Dossier) {
-	p.Name = plain.Clip(cmp.Or(d.Contract.AgentName, p.Agent.Name), labelBytes)
+	if parsed, err := card.Parse(d.RawCard); err == nil {
+		p.Name = strings.TrimSpace(parsed.Name)
+		p.Version, p.Description = plain.Clip(parsed.Version, labelBytes/4), plain.Clip(parsed.Description, 2*labelBytes)
+	}
+	p.Name = plain.Clip(cmp.Or(p.Name, p.Agent.Name), labelBytes)
 }
 
 // separate keeps probes apart from skills.

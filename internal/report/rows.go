@@ -126,7 +126,7 @@ func detailsOf(d *evidence.Dossier, rows []*row) (capped[*row], error) {
 func worstFirst[T any](items []T, counts func(T) evidence.Counts) []T {
 	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int {
 		x, y := counts(a), counts(b)
-		return cmp.Or(cmp.Compare(toneOf(x).severity(), toneOf(y).severity()), cmp.Compare(y.Fail, x.Fail))
+		return compareTrouble(toneOf(x), x.Fail, toneOf(y), y.Fail)
 	})
 }
 

@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"suncly/internal/evidence"
+	"suncly/internal/fault"
+	"suncly/internal/plain"
+)
+
+// Entry is one agent's part in a command that may cover many.
+type Entry struct {
+	Agent string
+	// Summary is nil when the attestation was refused.
+	Summary *evidence.Summary
+	Error   *fault.Error
+	// ReportDir is the report folder, relative to the index. It is empty when there is none.
+	ReportDir string
+	Exit      fault.Exit
+}
+
+// statusRefused is shown for an entry that has no attestation.
+const statusRefused evidence.Status = "refused"
+
+// entryView is what the index, JUnit and the pull request summary say of an entry.
+type entryView struct {
+	Entry
+	Name      string
+	Outcome   outcome
+	Standings standings
+	// Problem says why the exit code is not 0, where the status does not.
+	Problem string
+	Alerts  []string
+	// Trouble has the test cases that did not pass every run, worst first.
+	Trouble []evidence.Result
+}
+
+func viewOf(entry Entry) entryView {
+	v := entryView{Entry: entry, Name: entry.Agent, Outcome: outcome{
+		Tone: bad, Title: "Refused: nothing ran", Meaning: "No attestation was made.", Status: statusRefused, Decision: noDecision,
+	}}
+	if s := entry.Summary; s != nil {
+		v.Name = cmp.Or(v.Name, s.Attestation.Agent)
+		v.Outcome = outcomeOf(s.Attestation.Status, s.Attestation.Reason, s.Decision)
+		v.Standings, v.Alerts = standingsOf(s.Results), alertsOf(s.Results, s.Findings, s.Baseline)
+		v.Trouble = worstResultsFirst(s.Results)[:v.Standings.Failing+v.Standings.Undecided]
+	}
+	v.Name = plain.Clip(v.Name, 2*labelBytes)
+	switch {
+	case entry.Error != nil:
+		v.Problem = sentence(plain.Clip(entry.Error.Message, detailBytes))
+		if entry.Error.Hint != "" {
+			v.Problem += " Hint: " + sentence(plain.Clip(entry.Error.Hint, detailBytes))
+		}
+	case entry.Exit == fault.ExitUnmet:
+		v.Problem = "The requirement set with `--require` was not met."
+	case entry.Exit != fault.ExitOK && v.Outcome.Status == evidence.Completed:
+		v.Problem = fmt.Sprintf("The command ended with exit code %d.", entry.Exit)
+	}
+	return v
+}
+
+func worstResultsFirst(results []evidence.Result) []evidence.Result {
+	return worstFirst(results, func(r evidence.Result) evidence.Counts { return r.Counts })
+}
+
+// rank orders entries by how much they need a person, from 0.
+func (v entryView) rank() int {
+	return slices.Index([]bool{
+		v.Outcome.Decision == string(evidence.Block),
+		v.Outcome.Status != evidence.Completed || v.Error != nil,
+		v.Outcome.Tone != good && v.Standings.Failing > 0,
+		v.Outcome.Tone != good && (len(v.Trouble) > 0 || len(v.Alerts) > 0),
+		v.Outcome.Tone != good || v.Problem != "",
+		len(v.Trouble) > 0,
+		true,
+	}, true)
+}
+
+func worstEntriesFirst(entries []Entry) []entryView {
+	views := make([]entryView, len(entries))
+	for i, entry := range entries {
+		views[i] = viewOf(entry)
+	}
+	slices.SortStableFunc(views, func(a, b entryView) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(b.Standings.Failing, a.Standings.Failing), cmp.Compare(a.Name, b.Name))
+	})
+	return views
+}
+
+// headcount counts agents by decision, and never by how well they did.
+type headcount struct{ Agents, Blocked, Undecided, Flagged, Approved int }
+
+func headcountOf(views []entryView) headcount {
+	t := headcount{Agents: len(views)}
+	for _, v := range views {
+		switch evidence.Outcome(v.Outcome.Decision) {
+		case evidence.Block:
+			t.Blocked++
+		case evidence.Flag:
+			t.Flagged++
+		case evidence.Approve:
+			t.Approved++
+		default:
+			t.Undecided++
+		}
+	}
+	return t
+}
+
+// causeInWords is one line on why runs did not pass.
+func causeInWords(cause evidence.Cause, limit int) string {
+	return fmt.Sprintf("%s (%s, %s): expected %s; seen %s",
+		cause.Check, cause.Verdict, count(cause.Runs, "run"), plain.Clip(cause.Expected, limit), plain.Clip(cause.Seen, limit))
+}
+
+// mainCause is the most frequent cause of a fail, or else of any other verdict. It is empty when there is none.
+func mainCause(result evidence.Result) []evidence.Cause {
+	at := max(0, slices.IndexFunc(result.Causes, func(c evidence.Cause) bool { return c.Verdict == evidence.Fail }))
+	return first(result.Causes[at:], 1).Items
+}
+
+// gapDigest names the categories of what was not tested.
+func gapDigest(gaps []evidence.Gap) []string {
+	var titles []string
+	for _, group := range gapsOf(gaps) {
+		title := group.Title
+		if n := len(group.Details.Items) + group.Details.More; n > 1 {
+			title += " (" + number(n) + ")"
+		}
+		titles = append(titles, title)
+	}
+	return titles
+}

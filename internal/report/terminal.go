@@ -1,0 +1,158 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"suncly/internal/evidence"
+	"suncly/internal/plain"
+	"suncly/internal/stats"
+)
+
+// What the terminal shows at most.
+const (
+	terminalRows  = 15
+	terminalItems = 5
+	nameColumns   = 30
+	labelColumns  = 50
+)
+
+// Terminal writes the short summary of an attestation, ended or not.
+func Terminal(w io.Writer, s *evidence.Summary, color bool) {
+	out := &screen{color: color}
+	out.outcome(s)
+	ended := s.Attestation.Status.Closed()
+	out.results("Skills", slices.DeleteFunc(slices.Clone(s.Results), isProbe), ended)
+	out.results("Probes", slices.DeleteFunc(slices.Clone(s.Results), func(r evidence.Result) bool { return !isProbe(r) }), ended)
+	if ended {
+		out.proof(s.Results)
+	}
+	out.causes(s.Results)
+	out.cardChanges("Card fields that changed while it ran", first(s.CardChanges, terminalItems))
+	if baseline := comparisonOf(s.Baseline); baseline != nil {
+		out.heading("Compared with " + baseline.BaselineID)
+		out.say(normal, "  ", baseline.Headline)
+	}
+	if len(s.Findings) > 0 {
+		out.heading("Findings")
+		shown := first(s.Findings, terminalItems)
+		for _, found := range shown.Items {
+			out.say(normal, "  - ", plain.Clip(found.Code+": "+found.Detail, 2*labelBytes))
+		}
+		out.more(shown.More, "finding")
+	}
+	if len(s.NotTested) > 0 {
+		out.heading("What was NOT tested")
+		out.say(normal, "  ", strings.Join(gapDigest(s.NotTested), "; ")+".")
+	}
+	out.flush(w)
+}
+
+func (s *screen) outcome(summary *evidence.Summary) {
+	header := summary.Attestation
+	o := outcomeOf(header.Status, header.Reason, summary.Decision)
+	s.say(bold+";"+o.Tone.style(), "", o.Tone.Mark()+" "+o.Title)
+	s.say(normal, "  ", o.Meaning)
+	s.say(normal, "  ", o.Reason)
+	if header.Status.Closed() {
+		s.say(bold, "  ", strings.Join(alertsOf(summary.Results, summary.Findings, summary.Baseline), " "))
+	}
+	s.gap()
+	s.say(normal, "  Agent        ", header.Agent)
+	s.say(normal, "  Attestation  ", header.ID)
+	s.say(normal, "  Status       ", fmt.Sprintf("%s; %s of %s used", header.Status, number(header.CostTotal), count(header.BudgetLimit, "try")))
+	if summary.Decision == nil || o.Decision == noDecision {
+		return
+	}
+	decision := stepOf(*summary.Decision)
+	s.say(normal, "  Decision     ", o.Decision+" "+decision.By)
+	reasons := first(summary.Decision.Reasons, terminalItems)
+	for _, reason := range reasons.Items {
+		s.say(normal, "               - ", plain.Clip(reason, 2*labelBytes))
+	}
+	s.more(reasons.More, "reason")
+}
+
+func (s *screen) results(title string, results []evidence.Result, ended bool) {
+	if len(results) == 0 {
+		return
+	}
+	if len(results) > terminalRows {
+		title += " (" + standingsOf(results).String() + ")"
+		results = worstResultsFirst(results)
+	}
+	absent := "missing"
+	if !ended {
+		absent = "pending"
+	}
+	shown := first(results, terminalRows)
+	nameWidth := 0
+	for _, result := range shown.Items {
+		nameWidth = max(nameWidth, columns(fit(caseName(result), nameColumns)))
+	}
+	rows := [][]cell{{{faint, "  test case"}, {faint, "input"}, {faint, "pass"}, {faint, "fail"}, {faint, "inconclusive"}, {faint, absent}, {faint, "median"}}}
+	for _, result := range shown.Items {
+		feel := toneOf(result.Counts)
+		label := result.Input
+		if result.Interface != nil {
+			label = fmt.Sprintf("[%s %s] %s", result.Interface.Binding, result.Interface.Version, label)
+		}
+		rows = append(rows, []cell{
+			{feel.style(), feel.Mark() + " " + fit(caseName(result), nameColumns)}, {normal, fit(label, labelColumns-nameWidth)},
+			countCell(result.Pass, good), countCell(result.Fail, bad), countCell(result.Inconclusive, unclear),
+			countCell(result.NotExecuted+result.NotRecorded, unclear), {normal, median(result.Latency)},
+		})
+	}
+	s.heading(title)
+	s.table(rows, 2)
+	s.more(shown.More, "test case")
+}
+
+func countCell(n int, feel tone) cell {
+	if n == 0 {
+		return cell{faint, "0"}
+	}
+	return cell{feel.style(), number(n)}
+}
+
+func (s *screen) proof(results []evidence.Result) {
+	at := slices.IndexFunc(results, func(r evidence.Result) bool { return toneOf(r.Counts) == good })
+	if at >= 0 {
+		runs := results[at].Pass
+		s.say(faint, "  ", fmt.Sprintf("%s of %s passed is consistent with a true pass rate as low as %s (95%% interval).",
+			number(runs), number(runs), percent(stats.Wilson(runs, runs).Low)))
+	}
+}
+
+// causes merges each check's causes over all test cases, in the words of the first.
+func (s *screen) causes(results []evidence.Result) {
+	var merged []evidence.Cause
+	for _, result := range worstResultsFirst(results) {
+		for _, cause := range result.Causes {
+			at := slices.IndexFunc(merged, func(c evidence.Cause) bool { return c.Verdict == cause.Verdict && c.Check == cause.Check })
+			if at < 0 {
+				merged = append(merged, cause)
+			} else {
+				merged[at].Runs += cause.Runs
+			}
+		}
+	}
+	if len(merged) == 0 {
+		return
+	}
+	slices.SortStableFunc(merged, func(a, b evidence.Cause) int {
+		return compareTrouble(verdictTone(a.Verdict), a.Runs, verdictTone(b.Verdict), b.Runs)
+	})
+	s.heading("Why runs did not pass, with one example each")
+	shown := first(merged, terminalItems)
+	for _, cause := range shown.Items {
+		feel := verdictTone(cause.Verdict)
+		s.say(feel.style(), "  ", fmt.Sprintf("%s %s: %s in %s", feel.Mark(), cause.Check, cause.Verdict, count(cause.Runs, "run")))
+		s.say(normal, "    expected  ", plain.Clip(cause.Expected, labelBytes))
+		s.say(normal, "    seen      ", plain.Clip(cause.Seen, 2*labelBytes))
+		s.say(normal, "    hint      ", plain.Clip(cause.Hint, 2*labelBytes))
+	}
+	s.more(shown.More, "cause")
+}
