@@ -6,7 +6,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -23,6 +22,8 @@ import (
 
 // longestValue is above what servers take in a header.
 const longestValue = 64 << 10
+
+var errTooLong = fmt.Errorf("is longer than %d KiB", longestValue>>10)
 
 // entry is a credential that is ready to send. It does not change once it is in use.
 type entry struct {
@@ -48,7 +49,7 @@ func (e *entry) setHeader(name, prefix, value string) error {
 	lowerValue := strings.ToLower(value)
 	switch {
 	case len(value) > longestValue:
-		return fmt.Errorf("is longer than %d KiB", longestValue>>10)
+		return errTooLong
 	case !httpguts.ValidHeaderFieldValue(value) || !utf8.ValidString(value):
 		return errors.New("holds a line break, a control character or broken UTF-8")
 	case strings.HasPrefix(lowerValue, strings.ToLower(name)+":"):
@@ -74,57 +75,31 @@ type builder struct {
 	caller *client.Client
 }
 
-func (b builder) build() error {
-	spec := b.spec
-	if spec.Authorization != nil {
-		if err := b.addHeader("authorization", authorization, "", spec.Authorization); err != nil {
-			return err
+func (b builder) build() (err error) {
+	var clientSecret string
+	for _, secret := range b.spec.secrets() {
+		value, err := b.resolve(secret.source)
+		switch {
+		case err != nil:
+		case secret.header != "":
+			err = b.setHeader(secret.header, secret.prefix, value)
+		case len(value) > longestValue:
+			err = errTooLong
+		default:
+			clientSecret, b.secrets = value, append(b.secrets, redact.Secret{Value: value})
+		}
+		if err != nil {
+			return fmt.Errorf("%s %w", secret.key, err)
 		}
 	}
-	if spec.Bearer != nil {
-		if err := b.addHeader("bearer", authorization, "Bearer ", spec.Bearer); err != nil {
-			return err
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(spec.Headers)) {
-		if err := b.addHeader("headers."+name, name, "", spec.Headers[name]); err != nil {
-			return err
-		}
-	}
-	if spec.Certificate != nil {
-		if err := b.addCertificate(spec.Certificate); err != nil {
+	if b.spec.Certificate != nil {
+		if err := b.addCertificate(b.spec.Certificate); err != nil {
 			return fmt.Errorf("client_certificate: %w", err)
 		}
 	}
-	if spec.OAuth2 != nil {
-		return b.addOAuth(spec.OAuth2)
+	if b.spec.OAuth2 != nil {
+		b.tokens, err = newTokenSource(b.spec.OAuth2, clientSecret, b.caller, b.auth.Certificate)
 	}
-	return nil
-}
-
-func (b builder) addHeader(key, name, prefix string, from *source) error {
-	value, err := b.resolve(from)
-	if err == nil {
-		err = b.setHeader(name, prefix, value)
-	}
-	if err != nil {
-		return fmt.Errorf("%s %w", key, err)
-	}
-	return nil
-}
-
-func (b builder) addOAuth(spec *oauthSpec) (err error) {
-	var secret string
-	if spec.ClientSecret != nil {
-		if secret, err = b.resolve(spec.ClientSecret); err != nil {
-			return fmt.Errorf("oauth2.client_secret %w", err)
-		}
-		if len(secret) > longestValue {
-			return fmt.Errorf("oauth2.client_secret is longer than %d KiB", longestValue>>10)
-		}
-		b.secrets = append(b.secrets, redact.Secret{Value: secret})
-	}
-	b.tokens, err = newTokenSource(spec, secret, b.caller, b.auth.Certificate)
 	return err
 }
 
@@ -152,7 +127,7 @@ func (b builder) addCertificate(spec *certificateSpec) error {
 
 // resolve returns a secret without the white space that editors and shells leave around it.
 func (b builder) resolve(from *source) (string, error) {
-	value, blank := from.Value, errEmpty
+	value, blank := from.Value, errors.New("is empty")
 	switch {
 	case from.Env != "":
 		value, blank = os.Getenv(from.Env), errors.New("names a variable that is not set")
@@ -178,5 +153,5 @@ func (b builder) readFile(path string) ([]byte, error) {
 	if file.err != nil {
 		return nil, fmt.Errorf("names a file that %w", file.err)
 	}
-	return []byte(strings.TrimPrefix(string(file.data), "\ufeff")), nil
+	return file.data, nil
 }

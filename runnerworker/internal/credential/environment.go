@@ -90,7 +90,7 @@ func variablesNamedIn(path string) []string {
 	}
 	var names []string
 	for _, spec := range specs {
-		for _, secret := range spec.sources() {
+		for _, secret := range spec.secrets() {
 			if secret.Env != "" {
 				names = append(names, secret.Env)
 			}

@@ -1,12 +1,12 @@
 package credential
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"time"
 
+	"suncly/internal/fault"
 	"suncly/internal/limits"
 	"suncly/internal/userfile"
 )
@@ -91,12 +91,8 @@ func readFile(path string, info fs.FileInfo) ([]byte, error) {
 		return nil, unreadableError("was not found")
 	case info.IsDir():
 		return nil, unreadableError("is a folder")
-	case info.Size() > limits.UserFileBytes:
-		return nil, fmt.Errorf("is larger than %d MiB", limits.UserFileBytes>>20)
-	case info.Size() == 0:
-		return nil, errEmpty
+	case fault.Is(err, "file_unreadable"):
+		return nil, unreadableError("cannot be read")
 	}
-	return nil, unreadableError("cannot be read")
+	return nil, fmt.Errorf("is not UTF-8 text of at most %d MiB", limits.UserFileBytes>>20)
 }
-
-var errEmpty = errors.New("is empty")

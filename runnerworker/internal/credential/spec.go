@@ -68,10 +68,14 @@ type source struct {
 // UnmarshalJSON leaves complaints to check, which can say where the source is without quoting it.
 func (s *source) UnmarshalJSON(text []byte) error {
 	type object source
-	if jsontext.Value(text).Kind() == '"' {
+	switch jsontext.Value(text).Kind() {
+	case '"':
 		return json.Unmarshal(text, &s.Value)
+	case '0':
+		s.Value = string(text)
+	default:
+		s.malformed = json.Unmarshal(text, (*object)(s), json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true)) != nil
 	}
-	s.malformed = json.Unmarshal(text, (*object)(s), json.RejectUnknownMembers(true)) != nil
 	return nil
 }
 
@@ -89,20 +93,28 @@ func countTrue(conditions ...bool) int {
 	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
 }
 
-// sources returns the entry's secrets by the key that they are under.
-func (s *entrySpec) sources() map[string]*source {
-	all := map[string]*source{}
+// secretSpec is one secret of an entry.
+type secretSpec struct {
+	*source
+	// key names it in errors. A header's name is left out, since a misplaced secret could stand there.
+	key string
+	// header carries the secret after prefix. It is empty for a client secret.
+	header, prefix string
+}
+
+func (s *entrySpec) secrets() []secretSpec {
+	var all []secretSpec
 	if s.Authorization != nil {
-		all["authorization"] = s.Authorization
+		all = append(all, secretSpec{s.Authorization, "authorization", authorization, ""})
 	}
 	if s.Bearer != nil {
-		all["bearer"] = s.Bearer
+		all = append(all, secretSpec{s.Bearer, "bearer", authorization, "Bearer "})
 	}
-	for name, secret := range s.Headers {
-		all["headers."+name] = secret
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		all = append(all, secretSpec{s.Headers[name], "a value under headers", name, ""})
 	}
 	if s.OAuth2 != nil && s.OAuth2.ClientSecret != nil {
-		all["oauth2.client_secret"] = s.OAuth2.ClientSecret
+		all = append(all, secretSpec{source: s.OAuth2.ClientSecret, key: "oauth2.client_secret"})
 	}
 	return all
 }
@@ -119,7 +131,7 @@ func readSpecs(disk *files, path string) ([]*entrySpec, error) {
 	}
 	switch {
 	case file.Format != fileFormat:
-		return nil, invalidFile(path, fmt.Errorf(`it must say "suncly_credentials_file: %d"`, fileFormat))
+		return nil, invalidFile(path, fmt.Errorf(`it must say "suncly_credentials_file: %d", the only format that this version reads`, fileFormat))
 	case len(file.Credentials) == 0 || len(file.Credentials) > limits.FleetAgents:
 		return nil, invalidFile(path, fmt.Errorf("credentials must list between 1 and %d entries", limits.FleetAgents))
 	}
@@ -149,16 +161,16 @@ func (s *entrySpec) check() (err error) {
 	if err != nil {
 		return err
 	}
-	sources := s.sources()
-	for _, key := range slices.Sorted(maps.Keys(sources)) {
-		if err := sources[key].check(); err != nil {
-			return fmt.Errorf("%s %w", key, err)
+	secrets := s.secrets()
+	for _, secret := range secrets {
+		if err := secret.check(); err != nil {
+			return fmt.Errorf("%s %w", secret.key, err)
 		}
 	}
 	switch {
 	case countTrue(s.Authorization != nil, s.Bearer != nil, s.OAuth2 != nil, headers[authorization]) > 1:
 		return errors.New("only one of authorization, bearer, oauth2 and an Authorization header may be given")
-	case len(sources) == 0 && s.OAuth2 == nil && s.Certificate == nil:
+	case len(secrets) == 0 && s.OAuth2 == nil && s.Certificate == nil:
 		return errors.New("it needs authorization, bearer, headers, oauth2 or client_certificate")
 	case s.Certificate != nil && (s.Certificate.CertFile == "" || s.Certificate.KeyFile == ""):
 		return errors.New("client_certificate needs cert_file and key_file")
@@ -184,7 +196,7 @@ func checkHeaderNames(headers map[string]*source) (map[string]bool, error) {
 		case slices.Contains(protocolHeaders, name):
 			return nil, fmt.Errorf("the header %s belongs to the protocol", name)
 		case seen[name]:
-			return nil, fmt.Errorf("the header %s is given twice", name)
+			return nil, errors.New("a header is given twice, in different letter case")
 		}
 		seen[name] = true
 	}

@@ -190,9 +190,12 @@ type Loan struct {
 	token  *token
 }
 
+// HasToken reports whether the credential is an access token, which can be replaced.
+func (l Loan) HasToken() bool { return l.token != nil }
+
 // Rejected reports that the agent answered 401, so that the next try gets a new access token.
 func (l Loan) Rejected() {
-	if l.token != nil {
+	if l.HasToken() {
 		l.source.current.CompareAndSwap(l.token, nil)
 	}
 }

@@ -54,15 +54,11 @@ type Executor struct {
 
 // New loads the credentials and the certificate authorities.
 func New(cfg Config) (*Executor, error) {
-	options := client.Options{UseProxy: cfg.UseProxy}
-	if cfg.CAFile != "" {
-		roots, err := card.LoadRoots(cfg.CAFile)
-		if err != nil {
-			return nil, err
-		}
-		options.RootCAs = roots
+	roots, err := card.LoadRoots(cfg.CAFile)
+	if err != nil {
+		return nil, err
 	}
-	caller := client.New(options)
+	caller := client.New(client.Options{RootCAs: roots, UseProxy: cfg.UseProxy})
 	vault, err := credential.Open(cfg.AllowHosts, cfg.CredentialsFile, caller)
 	if err != nil {
 		caller.Close()
@@ -87,7 +83,7 @@ func (e *Executor) Try(ctx context.Context, spec job.Spec) (result Result) {
 		return seal(e.vault.Redactor(loan), spec.Target, unanswered(err.Error()))
 	}
 	try, retryAfter := e.call(ctx, spec, loan)
-	if wasRejected(try) {
+	if loan.HasToken() && wasRejected(spec.Target, try) {
 		loan.Rejected()
 	}
 	if result = seal(e.vault.Redactor(loan), spec.Target, try); !result.Withheld {
@@ -129,9 +125,11 @@ func unanswered(reason string) evidence.Try {
 	return evidence.Try{StartedAt: now, FinishedAt: now, Unanswered: reason}
 }
 
-func wasRejected(try evidence.Try) bool {
+// wasRejected reports a 401, or what stands for one in gRPC or in an error object. A new token would not cure a 403.
+func wasRejected(target a2a.Interface, try evidence.Try) bool {
 	return slices.ContainsFunc(try.Turns, func(turn a2a.Turn) bool {
-		return slices.ContainsFunc(turn.Exchanges, func(exchange a2a.Exchange) bool { return exchange.Status == http.StatusUnauthorized })
+		outcome := a2a.Read(target, turn)
+		return outcome.Ending == a2a.Unauthorized && outcome.Status != http.StatusForbidden
 	})
 }
 

@@ -71,16 +71,16 @@ func spellings(value string, cuttable bool) []needle {
 		return nil
 	}
 	var needles []needle
-	add := func(wholeWord bool, texts ...string) {
+	add := func(likeWord bool, texts ...string) {
 		for _, text := range texts {
 			if len(text) >= shortestSecret {
-				needles = append(needles, needle{text: text, wholeWord: wholeWord, cuttable: cuttable && !wholeWord})
+				needles = append(needles, needle{text: text, wordLike: likeWord, cuttable: cuttable && !likeWord})
 			}
 		}
 	}
-	wholeWord := isWordLike(value)
+	likeWord := isWordLike(value)
 	for _, form := range escapedForms(value) {
-		add(wholeWord || isWordLike(form), form)
+		add(likeWord || isWordLike(form), form)
 		for _, encoding := range base64Encodings {
 			add(len(value) < shortestDistinct, encoding.EncodeToString([]byte(form)))
 		}
@@ -90,7 +90,7 @@ func spellings(value string, cuttable bool) []needle {
 	}
 	inHex := hex.EncodeToString([]byte(value))
 	add(len(value) < shortestDistinct, inHex, strings.ToUpper(inHex))
-	if !wholeWord {
+	if !likeWord {
 		add(false, strings.ToLower(value), strings.ToUpper(value))
 	}
 	// A value that holds escapes of its own loses them when the text around it is unescaped.

@@ -19,8 +19,8 @@ const (
 // needle is one spelling of a secret.
 type needle struct {
 	text string
-	// wholeWord needles match only between word boundaries.
-	wholeWord bool
+	// wordLike needles could occur by chance, so they are not sought in the structure of a reply.
+	wordLike bool
 	// cuttable needles also match by a long enough beginning.
 	cuttable bool
 	// parent is the index of the longest other needle that begins this one, or -1.
@@ -45,7 +45,7 @@ func (s needleSet) with(added []needle) needleSet {
 	for _, n := range all {
 		last := int32(len(next.sorted) - 1)
 		if last >= 0 && next.sorted[last].text == n.text {
-			next.sorted[last].wholeWord = next.sorted[last].wholeWord && n.wholeWord
+			next.sorted[last].wordLike = next.sorted[last].wordLike && n.wordLike
 			next.sorted[last].cuttable = next.sorted[last].cuttable || n.cuttable
 			continue
 		}
@@ -90,7 +90,7 @@ func (s needleSet) longestAt(text []byte, at int, want scope) int {
 	// Every needle that begins rest is its predecessor, or begins its predecessor.
 	for i := int32(above - 1); i >= 0 && longest == 0; i = s.sorted[i].parent {
 		n := s.sorted[i]
-		if sharedLength(n.text, rest) == len(n.text) && (!n.wholeWord || (want&wordLike != 0 && isWholeWord(text, at, at+len(n.text)))) {
+		if sharedLength(n.text, rest) == len(n.text) && (!n.wordLike || (want&wordLike != 0 && standsOut(text, at, at+len(n.text)))) {
 			longest = len(n.text)
 		}
 	}
@@ -113,8 +113,10 @@ func sharedLength(needle string, text []byte) int {
 	return n
 }
 
-func isWholeWord(text []byte, start, end int) bool {
-	return !is(text, start-1, word) && !is(text, end, word)
+// standsOut reports whether a word-like match is a whole word, or too long to be part of another by chance.
+func standsOut(text []byte, start, end int) bool {
+	const longWord = 8
+	return end-start >= longWord || (!is(text, start-1, word) && !is(text, end, word))
 }
 
 // isCutOff tells the beginning of a secret from other text that happens to begin in the same way.

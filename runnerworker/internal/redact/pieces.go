@@ -63,16 +63,16 @@ var readings = []struct {
 	{everything, func(p *piece) (chainKey, bool) { // All artifacts, with reasoning apart.
 		return chainKey{kind: p.kind, exchange: p.exchange, isThought: p.isThought}, p.kind != dataPiece && p.place == inArtifact
 	}},
-	{beginnings, func(p *piece) (chainKey, bool) { // One artifact or one kind of message, with reasoning apart.
+	{wordLike | beginnings, func(p *piece) (chainKey, bool) { // One artifact or one kind of message, with reasoning apart.
 		return chainKey{kind: p.kind, place: p.place, isThought: p.isThought, name: string(p.artifactID)}, true
 	}},
-	{beginnings, func(p *piece) (chainKey, bool) { // Artifacts, status messages or history.
+	{wordLike | beginnings, func(p *piece) (chainKey, bool) { // Artifacts, status messages or history.
 		return chainKey{kind: p.kind, place: p.place}, true
 	}},
-	{beginnings, func(p *piece) (chainKey, bool) { // All text, all files, or one member of all data.
+	{wordLike | beginnings, func(p *piece) (chainKey, bool) { // All text, all files, or one member of all data.
 		return chainKey{kind: p.kind, name: string(p.name)}, true
 	}},
-	{beginnings, func(*piece) (chainKey, bool) { return chainKey{}, true }},
+	{wordLike | beginnings, func(*piece) (chainKey, bool) { return chainKey{}, true }},
 }
 
 // findAcrossPieces marks the secrets that are split over parts, artifacts, events or polls.

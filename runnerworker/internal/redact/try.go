@@ -89,8 +89,8 @@ func (d *document) add(value field) *field {
 
 func (p *pass) visit(exchange *a2a.Exchange) {
 	p.exchange++
-	// The first URL is the operator's. Later ones hold what the agent chose: a task id, or a redirect's target.
-	exchange.URL = p.text(exchange.URL, everything&^wordLike, p.exchange > 1)
+	// The agent chooses URLs: in its card, in a redirect, or with a task id.
+	exchange.URL = p.text(exchange.URL, everything, true)
 	exchange.RequestID = p.text(exchange.RequestID, beginnings, false)
 	exchange.RequestHeaders = p.headerMap(exchange.RequestHeaders, false)
 	exchange.Headers = p.headerMap(exchange.Headers, true)
@@ -212,6 +212,7 @@ func (p *pass) rewrite(doc *document) {
 		done = value.end
 	}
 	if out != nil {
-		*doc.jsonTarget = append(out, doc.text[done:]...)
+		out = append(out, doc.text[done:]...)
+		*doc.jsonTarget = out
 	}
 }

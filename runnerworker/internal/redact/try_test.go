@@ -74,11 +74,10 @@ func TestEveryPlaceInATryIsRedacted(t *testing.T) {
 		"header":          {tryOf(a2a.Exchange{Headers: map[string]string{"X-Seen": secret}}), true},
 		"header name":     {tryOf(a2a.Exchange{Headers: map[string]string{"X-" + strings.ToLower(secret): "1"}}), true},
 		"cookie":          {tryOf(a2a.Exchange{Headers: map[string]string{"Set-Cookie": "a=" + secret}}), true},
-		"redirect":        {tryOf(a2a.Exchange{}, a2a.Exchange{URL: "https://example.com/?k=" + secret}), true},
+		"redirect":        {tryOf(a2a.Exchange{URL: "https://example.com/?k=" + secret}), true},
 		"fault":           {tryOf(a2a.Exchange{Fault: &a2a.Fault{Kind: a2a.FaultDropped, Detail: "bad line " + secret}}), true},
 		"own header":      {tryOf(a2a.Exchange{RequestHeaders: map[string]string{"Authorization": "Bearer " + secret}}), false},
 		"own request":     {tryOf(a2a.Exchange{Request: jsontext.Value(quote(secret))}), false},
-		"own URL":         {tryOf(a2a.Exchange{URL: "https://example.com/" + secret}), false},
 		"own reason":      {evidence.Try{Unanswered: "no " + secret}, false},
 	} {
 		got := redactTry(t, bearer(secret), c.try)
@@ -200,6 +199,9 @@ func TestShortSecretsSpareTheStructure(t *testing.T) {
 		}
 	}
 	if got := bearer("test").Text("the latest test"); got != "the latest "+removed {
+		t.Errorf("got %q", got)
+	}
+	if got := bearer("supersecret").Text("key_supersecret1"); got != "key_"+removed+"1" {
 		t.Errorf("got %q", got)
 	}
 }

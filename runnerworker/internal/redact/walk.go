@@ -10,7 +10,7 @@ import (
 var protocolWords = setOf(`jsonrpc id method params result error code message data details status state task tasks history
 	artifact artifacts parts content text file bytes name kind role user agent final append metadata tenant timestamp
 	description extensions filename mediaType mimeType messageId contextId taskId artifactId lastChunk reason domain
-	blocking submitted working completed failed canceled rejected unknown`)
+	artifactUpdate statusUpdate artifact-update blocking submitted working completed failed canceled rejected unknown`)
 
 // container is an object or an array that the walk is inside.
 type container struct {
