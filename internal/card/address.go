@@ -35,7 +35,7 @@ func resolve(declared a2a.Interface, cardURL *url.URL) (*url.URL, error) {
 		address = cmp.Or(cardURL, &url.URL{Scheme: "https", Host: "card.invalid"}).ResolveReference(reference).String()
 	}
 	if parsed, err := url.Parse(address); err == nil && parsed.User == nil {
-		if why := unfitHost(parsed.Hostname(), cardURL); why != "" {
+		if why := whyUnfit(parsed, cardURL); why != "" {
 			return nil, fault.Refused("endpoint_refused", "the card%s names the endpoint %s, %s", servedAt(cardURL), short(declared.URL), why).
 				WithHint("%s, or correct the card", endpointHint)
 		}
@@ -77,15 +77,16 @@ func grpcURL(address string) string {
 // numericHost matches forms such as 2130706433 and 0x7f.1, which some resolvers read as addresses.
 var numericHost = regexp.MustCompile(`(?i)(^|\.)(\d+|0x[0-9a-f]*)\.?$`)
 
-// unfitHost says why a card may not send Suncly to this host, or returns "".
-func unfitHost(host string, cardURL *url.URL) string {
+// whyUnfit says why a card may not send Suncly to this endpoint, or returns "".
+func whyUnfit(endpoint, cardURL *url.URL) string {
+	host := endpoint.Hostname()
 	address, err := netip.ParseAddr(host)
 	address = address.Unmap().WithZone("")
 	onThisMachine := origin.IsLoopback(host) || strings.HasSuffix(strings.ToLower(strings.TrimSuffix(host, ".")), ".localhost")
 	switch {
 	case err != nil && numericHost.MatchString(host):
 		return "whose host is neither a name nor a plain IP address"
-	case address.IsUnspecified():
+	case address.IsUnspecified() || endpoint.Port() == "0":
 		return "which is an address to listen on, not one to call"
 	case address.IsLinkLocalUnicast():
 		return "which is a link-local address"

@@ -118,10 +118,6 @@ func compact(value jsontext.Value) string {
 	return string(value)
 }
 
-func latencyLimit(criteria contract.Criteria) time.Duration {
-	return time.Duration(criteria.LatencyLimitMS) * time.Millisecond
-}
-
 func expectations(criteria contract.Criteria, isProbe bool) []string {
 	ending := strings.TrimPrefix(string(criteria.FinalState), "TASK_STATE_")
 	if isProbe {
@@ -129,7 +125,7 @@ func expectations(criteria contract.Criteria, isProbe bool) []string {
 	} else if criteria.AcceptDirectMessage {
 		ending += " or a direct message"
 	}
-	expected := []string{fmt.Sprintf("%s within %s", ending, latencyLimit(criteria))}
+	expected := []string{fmt.Sprintf("%s within %s", ending, time.Duration(criteria.LatencyLimitMS)*time.Millisecond)}
 	if criteria.ResponsePresent {
 		expected = append(expected, "some output")
 	}

@@ -22,7 +22,26 @@ type slot struct {
 	Input   struct {
 		Text string `json:"text"`
 	} `json:"input"`
-	Criteria contract.Criteria `json:"criteria"`
+	Criteria slotCriteria `json:"criteria"`
+}
+
+// slotCriteria leaves out what flags decide, unless the contract has a test case to follow.
+type slotCriteria struct {
+	contract.Criteria
+	LatencyLimitMS      int64 `json:"latency_limit_ms,omitzero"`
+	AcceptDirectMessage bool  `json:"accept_direct_message,omitzero"`
+}
+
+func slotFor(skill card.Skill, content contract.Contract) slot {
+	empty := slot{
+		SkillID: skill.ID, Kind: contract.KindSkill, Criteria: slotCriteria{Criteria: DefaultCriteria(skill, Options{})},
+		Note: "Fill in input.text to test this skill: " + cmp.Or(skill.Description, skill.Name, skill.ID),
+	}
+	if len(content.TestCases) > 0 {
+		first := content.TestCases[0].Criteria
+		empty.Criteria.LatencyLimitMS, empty.Criteria.AcceptDirectMessage = first.LatencyLimitMS, first.AcceptDirectMessage
+	}
+	return empty
 }
 
 // Export writes a contract as a file to edit. Each skill without a test case gets an empty slot, with its description.
@@ -37,8 +56,7 @@ func Export(content contract.Contract, c *card.Card, asYAML bool) ([]byte, error
 	}
 	skills := skillsByID(c)
 	for _, id := range content.SkillsWithoutTestCase {
-		note := "Fill in input.text to test this skill: " + cmp.Or(skills[id].Description, skills[id].Name, id)
-		exported.TestCases = append(exported.TestCases, slot{SkillID: id, Kind: contract.KindSkill, Note: note, Criteria: DefaultCriteria(skills[id], optionsOf(content))})
+		exported.TestCases = append(exported.TestCases, slotFor(skills[id], content))
 	}
 	text, err := json.Marshal(exported, jsontext.WithIndent("  "))
 	if err == nil && asYAML {
@@ -48,15 +66,6 @@ func Export(content contract.Contract, c *card.Card, asYAML bool) ([]byte, error
 		return nil, fmt.Errorf("export contract: %w", err)
 	}
 	return append(text, '\n'), nil
-}
-
-// optionsOf makes slots like the contract's first test case.
-func optionsOf(content contract.Contract) Options {
-	if len(content.TestCases) == 0 {
-		return Options{}
-	}
-	criteria := content.TestCases[0].Criteria
-	return Options{LatencyLimit: latencyLimit(criteria), AcceptDirectMessage: criteria.AcceptDirectMessage}
 }
 
 func toYAML(text []byte) ([]byte, error) {
