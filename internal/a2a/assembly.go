@@ -33,6 +33,9 @@ func (a *assembly) replaceTask(task *Task, streamed bool) {
 	a.replaceStatus(task.Status)
 	a.task, a.positions = task, nil
 	task.ContextID = cmp.Or(task.ContextID, old.ContextID)
+	if !streamed {
+		a.updates = nil
+	}
 	if streamed && len(task.Artifacts) == 0 {
 		task.Artifacts = old.Artifacts
 	}

@@ -131,7 +131,7 @@ func (r *Reader) reply(x *Exchange) {
 
 func (r *Reader) body(x *Exchange, body Body, what string) {
 	if result := r.result(x, body, what); r.defect == nil {
-		r.apply(x.Call, result)
+		r.apply(x, result)
 	}
 }
 

@@ -79,7 +79,8 @@ func (s *wireShape) stateIn(spelling dialect) bool {
 }
 
 // apply adds one result to what is known of the turn.
-func (r *Reader) apply(call Call, result jsontext.Value) {
+func (r *Reader) apply(x *Exchange, result jsontext.Value) {
+	call := x.Call
 	kind, object := r.classify(call, result)
 	switch {
 	case r.defect != nil:
@@ -95,7 +96,7 @@ func (r *Reader) apply(call Call, result jsontext.Value) {
 	case kind == kindMessage:
 		r.applyMessage(object)
 	case call == CallStream:
-		r.applyUpdate(kind, object)
+		r.applyUpdate(x, kind, object)
 	default:
 		r.reject(malformed("the reply to a blocking call is a stream's update"))
 	}
@@ -128,7 +129,7 @@ func (r *Reader) applyMessage(object jsontext.Value) {
 	}
 }
 
-func (r *Reader) applyUpdate(kind string, object jsontext.Value) {
+func (r *Reader) applyUpdate(x *Exchange, kind string, object jsontext.Value) {
 	var wire wireUpdate
 	r.reject(decode("an update", object, &wire))
 	if wire.TaskID == "" {
@@ -138,7 +139,7 @@ func (r *Reader) applyUpdate(kind string, object jsontext.Value) {
 		return
 	}
 	if r.assembly.task == nil {
-		if r.dialect == current {
+		if r.dialect == current && !x.namesTask() {
 			r.note(streamWithoutTask)
 		}
 		r.assembly.replaceTask(&Task{ID: wire.TaskID, Status: Status{State: Working}}, false)

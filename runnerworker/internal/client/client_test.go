@@ -1,0 +1,171 @@
+package client
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"log"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"suncly/internal/a2a"
+)
+
+func TestRefusedJobsSendNothing(t *testing.T) {
+	agent := serve(t, completes)
+	undeclared := specFor(agent.URL)
+	undeclared.SandboxDeclared = false
+	client := newClient(t, Options{})
+	first, _ := client.Try(t.Context(), undeclared, Auth{})
+	second, _ := client.Try(t.Context(), specFor(strings.Replace(agent.URL, "//", "//user:secret@", 1)), Auth{})
+	if first.Unanswered == "" || second.Unanswered == "" || strings.Contains(second.Unanswered, "secret") || len(agent.calls()) > 0 {
+		t.Errorf("tries %+v and %+v", first, second)
+	}
+}
+
+func TestNothingGoesToAnotherOrigin(t *testing.T) {
+	other := serve(t, completes)
+	agent := serve(t, func(w http.ResponseWriter, r received) {
+		http.Redirect(w, r.Request, other.URL, http.StatusTemporaryRedirect)
+	})
+	client, auth := newClient(t, Options{}), Auth{Header: http.Header{"Authorization": {"Bearer k"}}}
+	expect(t, client, specFor(agent.URL), auth, a2a.Redirected)
+	only, _ := url.Parse(agent.URL)
+	reply, err := client.HTTP(only, auth).Get(agent.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reply.Body.Close()
+	if reply, err := client.HTTP(only, auth).Get(other.URL); err == nil {
+		reply.Body.Close()
+	}
+	if len(other.calls()) > 0 || agent.calls()[1].Header.Get("Authorization") != "Bearer k" {
+		t.Errorf("calls elsewhere: %d; here: %+v", len(other.calls()), agent.calls())
+	}
+}
+
+func TestAddressGuard(t *testing.T) {
+	for address, allowed := range map[string]bool{
+		"192.0.2.1": true, "10.0.0.1": true, "127.0.0.2": false, "::1": false, "::ffff:127.0.0.1": false,
+		"169.254.1.1": false, "fe80::1%eth0": false, "0.0.0.0": false, "::": false,
+	} {
+		if err := checkAddress("agent.example.com", netip.MustParseAddr(address)); (err == nil) != allowed {
+			t.Errorf("%s: %v", address, err)
+		}
+	}
+	if checkAddress("localhost", netip.MustParseAddr("192.0.2.1")) == nil {
+		t.Error("localhost may leave the machine")
+	}
+	if _, err := dialer("agent.example.com", false)(t.Context(), "tcp", serve(t, completes).Listener.Addr().String()); err == nil {
+		t.Error("a remote name reached loopback")
+	}
+}
+
+func TestACrashOnAReusedConnectionIsNotResent(t *testing.T) {
+	for _, http2 := range []bool{false, true} {
+		agent := unstarted(t, func(w http.ResponseWriter, r received) {
+			if r.number == 2 {
+				panic(http.ErrAbortHandler)
+			}
+			completes(w, r)
+		})
+		agent.EnableHTTP2 = http2
+		agent.StartTLS()
+		client := newClient(t, Options{RootCAs: rootsOf(agent)})
+		expect(t, client, specFor(agent.URL), Auth{}, a2a.Answered)
+		expect(t, client, specFor(agent.URL), Auth{}, a2a.Dropped)
+		if calls := agent.calls(); len(calls) != 2 || (calls[1].ProtoMajor == 2) != http2 {
+			t.Errorf("calls %+v", calls)
+		}
+	}
+}
+
+func TestClosedIdleConnectionsNeitherDoubleNorBlame(t *testing.T) {
+	agent := serve(t, completes)
+	client, answered := newClient(t, Options{}), 0
+	const tries = 300
+	for range tries {
+		spec := specFor(agent.URL)
+		try, _ := client.Try(t.Context(), spec, Auth{})
+		switch outcome := a2a.Read(spec.Target, try.Turns[0]); outcome.Ending {
+		case a2a.Answered:
+			answered++
+		case a2a.Dropped:
+			t.Log(outcome.Detail)
+		default:
+			t.Fatalf("outcome %+v", outcome)
+		}
+		agent.CloseClientConnections()
+	}
+	if calls := len(agent.calls()); calls != answered || answered < tries/2 {
+		t.Errorf("%d calls for %d answers in %d tries", calls, answered, tries)
+	}
+}
+
+func rootsOf(a *agent) *x509.CertPool {
+	roots := x509.NewCertPool()
+	roots.AddCert(a.Certificate())
+	return roots
+}
+
+func TestCertificates(t *testing.T) {
+	agent := unstarted(t, func(w http.ResponseWriter, r received) {
+		if len(r.TLS.PeerCertificates) == 0 {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		completes(w, r)
+	})
+	agent.TLS, agent.Config.ErrorLog = &tls.Config{ClientAuth: tls.RequestClientCert}, log.New(io.Discard, "", 0)
+	agent.StartTLS()
+	expect(t, newClient(t, Options{}), specFor(agent.URL), Auth{}, a2a.Unreachable)
+	client := newClient(t, Options{RootCAs: rootsOf(agent)})
+	expect(t, client, specFor(agent.URL), Auth{Certificate: &agent.TLS.Certificates[0]}, a2a.Answered)
+	expect(t, client, specFor(agent.URL), Auth{}, a2a.Unauthorized)
+}
+
+func TestTheProxyIsUsedOnlyWhenAskedFor(t *testing.T) {
+	t.Setenv("HTTPS_PROXY", serve(t, completes).URL)
+	t.Setenv("NO_PROXY", "")
+	t.Setenv("no_proxy", "")
+	target, _ := url.Parse("https://agent.example.com")
+	for _, asked := range []bool{false, true} {
+		pool := newClient(t, Options{UseProxy: asked}).lock(target, Auth{}, false).pool
+		if proxy, err := pool.Proxy(&http.Request{URL: target}); err != nil || (proxy != nil) != asked {
+			t.Errorf("asked %v: proxy %v, %v", asked, proxy, err)
+		}
+	}
+}
+
+func TestEveryPollThatWasSentIsInTheRecord(t *testing.T) {
+	agent := serve(t, func(w http.ResponseWriter, r received) {
+		switch r.number {
+		case 1:
+			io.WriteString(w, `{"task":{"id":"t","status":{"state":"TASK_STATE_WORKING"}}}`)
+		case 2:
+			panic(http.ErrAbortHandler)
+		default:
+			io.WriteString(w, `{"id":"t","status":{"state":"TASK_STATE_COMPLETED"}}`)
+		}
+	})
+	spec := specFor(agent.URL)
+	spec.Target.Binding = a2a.REST
+	if try, _ := expect(t, newClient(t, Options{}), spec, Auth{}, a2a.Answered); len(try.Turns[0].Exchanges) != 3 {
+		t.Errorf("record %+v", try.Turns[0])
+	}
+}
+
+func TestATryKeepsNoMoreThanItsLimit(t *testing.T) {
+	padding := `"padding":"` + strings.Repeat("x", 13<<20) + `","id":"t"`
+	spec := specFor(serve(t, func(w http.ResponseWriter, r received) {
+		io.WriteString(w, strings.Replace(r.task("COMPLETED"), `"id":"t"`, padding, 1))
+	}).URL)
+	spec.Turns = slices.Repeat(spec.Turns, 5)
+	try, outcome := expect(t, newClient(t, Options{}), spec, Auth{}, a2a.OverLimit)
+	if len(try.Turns) != 4 || !strings.Contains(outcome.Detail, "48 MiB") {
+		t.Errorf("%d turns: %s", len(try.Turns), outcome.Detail)
+	}
+}
