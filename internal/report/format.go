@@ -124,7 +124,7 @@ func protocol(target a2a.Interface) string {
 // caseName is the skill of a test case, or the name of its probe.
 func caseName(result evidence.Result) string {
 	if isProbe(result) {
-		return plain.Clip(strings.TrimPrefix(string(result.Kind), "probe_")+"/"+result.Probe, labelBytes)
+		return plain.Clip(strings.TrimPrefix(string(result.Kind), probePrefix)+"/"+result.Probe, labelBytes)
 	}
 	return plain.Clip(result.SkillID, labelBytes)
 }

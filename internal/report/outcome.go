@@ -2,8 +2,8 @@ package report
 
 import (
 	"cmp"
+	"strings"
 
-	"suncly/internal/contract"
 	"suncly/internal/evidence"
 	"suncly/internal/plain"
 )
@@ -61,7 +61,9 @@ func verdictTone(verdict evidence.Verdict) tone {
 	return toneOf(one)
 }
 
-func isProbe(result evidence.Result) bool { return result.Kind != contract.KindSkill }
+const probePrefix = "probe_"
+
+func isProbe(result evidence.Result) bool { return strings.HasPrefix(string(result.Kind), probePrefix) }
 
 // outcome is what every form of report says first.
 type outcome struct {

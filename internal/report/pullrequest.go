@@ -116,6 +116,6 @@ func section(v entryView, heading string) string {
 	if len(s.NotTested) > 0 {
 		fmt.Fprintf(&out, "**NOT tested:** %s.\n\n", short(strings.Join(gapDigest(s.NotTested), "; ")))
 	}
-	fmt.Fprintf(&out, "Attestation %s.\n\n", markdownCode(s.Attestation.ID))
+	fmt.Fprintf(&out, "Attestation %s.\n\n", markdownCode(plain.Clip(s.Attestation.ID, labelBytes)))
 	return out.String()
 }
