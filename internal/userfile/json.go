@@ -64,6 +64,10 @@ func JSONMistake(rest []byte, err error) string {
 		return "it ends before its last bracket or quote is closed"
 	case hasComma && startsWith(afterComma, "}]"):
 		return "a comma stands before a closing bracket"
+	case startsWith(next, "`"):
+		return "remove the Markdown code fence around it"
+	case strings.HasPrefix(next, "NaN"), strings.HasPrefix(next, "Infinity"):
+		return "JSON has no NaN or Infinity"
 	case startsWith(next, "/#"):
 		return "JSON has no comments"
 	case startsWith(next, "'‘’“”"):

@@ -52,7 +52,11 @@ func parse(name string, data []byte) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if start := bytes.TrimSpace(text); len(start) == 0 || !strings.ContainsRune("{[/", rune(start[0])) {
+	start := bytes.TrimSpace(text)
+	if bytes.HasPrefix(start, []byte("```")) {
+		return nil, place{name: name}.errorf("the text is inside a Markdown code fence").WithHint("remove the first and the last line")
+	}
+	if len(start) == 0 || !strings.ContainsRune("{[/", rune(start[0])) {
 		return parseYAML(name, text)
 	}
 	root, err := parseJSON(name, text)

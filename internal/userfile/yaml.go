@@ -3,6 +3,7 @@ package userfile
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
@@ -22,7 +23,7 @@ func parseYAML(name string, text []byte) (*node, error) {
 			break
 		}
 		if err != nil {
-			return nil, yamlError(at, err)
+			return nil, yamlError(at, text, err)
 		}
 		if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
 			continue
@@ -39,15 +40,21 @@ func parseYAML(name string, text []byte) (*node, error) {
 	return converter.convert(content, 1)
 }
 
-var yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+var (
+	yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	unseenSpace = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|^[ \w-]+:\x{a0}`)
+)
 
-func yamlError(at place, err error) error {
+func yamlError(at place, text []byte, err error) error {
 	parts := yamlMessage.FindStringSubmatch(err.Error())
 	at.line, _ = strconv.Atoi(parts[1])
 	problem := parts[2]
 	// This is the parser's only message that quotes the file, and the text may be a secret.
 	if strings.Contains(problem, "unknown anchor") {
 		problem = "a value starts with * and names no anchor"
+	}
+	if found := unseenSpace.FindIndex(text); found != nil {
+		problem += fmt.Sprintf("; line %d has a tab or a no-break space where YAML needs a plain space", 1+bytes.Count(text[:found[0]], []byte("\n")))
 	}
 	return at.errorf("not valid YAML: %s", problem).
 		WithHint("indent with spaces, not tabs, and put quotes around text that holds \": \" or starts with punctuation")
