@@ -32,7 +32,7 @@ func (c *converter) classify(call Call, result jsontext.Value) (kind string, obj
 		c.reject(malformed("the result holds more than one of task, message and update"))
 	case call != CallGet && wrapped.Kind() == '{':
 		return wrappedKind, wrapped
-	case call == CallGet && present(shape.Status) && !(hasTag && shape.stateIn(tagged)):
+	case call == CallGet && present(shape.Status) && (!hasTag || !shape.stateIn(tagged)):
 		return kindTask, result
 	case hasTag || shape.stateIn(tagged):
 		c.reject(otherShape("0.3 or older over JSON-RPC"))

@@ -144,11 +144,11 @@ func TestEveryPollThatWasSentIsInTheRecord(t *testing.T) {
 	agent := serve(t, func(w http.ResponseWriter, r received) {
 		switch r.number {
 		case 1:
-			io.WriteString(w, `{"task":{"id":"t","status":{"state":"TASK_STATE_WORKING"}}}`)
+			write(w, `{"task":{"id":"t","status":{"state":"TASK_STATE_WORKING"}}}`)
 		case 2:
 			panic(http.ErrAbortHandler)
 		default:
-			io.WriteString(w, `{"id":"t","status":{"state":"TASK_STATE_COMPLETED"}}`)
+			write(w, `{"id":"t","status":{"state":"TASK_STATE_COMPLETED"}}`)
 		}
 	})
 	spec := specFor(agent.URL)
@@ -161,7 +161,7 @@ func TestEveryPollThatWasSentIsInTheRecord(t *testing.T) {
 func TestATryKeepsNoMoreThanItsLimit(t *testing.T) {
 	padding := `"padding":"` + strings.Repeat("x", 13<<20) + `","id":"t"`
 	spec := specFor(serve(t, func(w http.ResponseWriter, r received) {
-		io.WriteString(w, strings.Replace(r.task("COMPLETED"), `"id":"t"`, padding, 1))
+		write(w, strings.Replace(r.task("COMPLETED"), `"id":"t"`, padding, 1))
 	}).URL)
 	spec.Turns = slices.Repeat(spec.Turns, 5)
 	try, outcome := expect(t, newClient(t, Options{}), spec, Auth{}, a2a.OverLimit)

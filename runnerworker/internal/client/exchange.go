@@ -49,7 +49,7 @@ func (t *turn) call(ctx context.Context, request a2a.Request, deadline time.Dura
 	ctx, cancel := context.WithCancelCause(ctx)
 	x := &exchange{turn: t, deadline: deadline, wire: a2a.Exchange{Call: request.Call, SentMS: t.nowMS()}}
 	x.timer = time.AfterFunc(connectTimeout, func() { cancel(errTimeout) })
-	reply, err := x.send(ctx, request)
+	reply, err := x.send(ctx, request) //nolint:bodyclose // release closes it
 	if err == nil {
 		err = x.receive(reply)
 	}

@@ -74,7 +74,7 @@ func (a *agent) calls() []received {
 	return a.seen
 }
 
-func completes(w http.ResponseWriter, r received) { io.WriteString(w, r.task("COMPLETED")) }
+func completes(w http.ResponseWriter, r received) { write(w, r.task("COMPLETED")) }
 
 func say(text string) job.Turn {
 	return job.Turn{Parts: []a2a.Part{{Text: &text}}, LatencyLimitMS: 10_000}
@@ -103,3 +103,6 @@ func expect(t *testing.T, client *Client, spec job.Spec, auth Auth, want a2a.End
 	}
 	return try, outcome
 }
+
+// write ignores errors: a client that hangs up is part of many tests.
+func write(w io.Writer, text string) { _, _ = io.WriteString(w, text) }

@@ -29,7 +29,7 @@ func TestMisbehaviour(t *testing.T) {
 	}
 	events := func(w http.ResponseWriter, data string) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		io.WriteString(w, data)
+		write(w, data)
 		w.(http.Flusher).Flush()
 	}
 	for name, c := range map[string]struct {
@@ -45,7 +45,7 @@ func TestMisbehaviour(t *testing.T) {
 		"302":             {a2a.Redirected, 1, false, redirects(1, 302)},
 		"at the size limit": {a2a.Answered, 1, false, func(w http.ResponseWriter, r received) {
 			reply := r.task("COMPLETED")
-			io.WriteString(w, reply+strings.Repeat(" ", limits.ReplyBytes-len(reply)))
+			write(w, reply+strings.Repeat(" ", limits.ReplyBytes-len(reply)))
 		}},
 		"gzip past the limit": {a2a.OverLimit, 1, false, func(w http.ResponseWriter, _ received) {
 			w.Header().Set("Content-Encoding", "gzip")
@@ -56,7 +56,7 @@ func TestMisbehaviour(t *testing.T) {
 		"failed polls": {a2a.Answered, 4, false, func(w http.ResponseWriter, r received) {
 			switch r.number {
 			case 1:
-				io.WriteString(w, r.task("WORKING"))
+				write(w, r.task("WORKING"))
 			case 2:
 				panic(http.ErrAbortHandler)
 			case 3:
@@ -103,7 +103,7 @@ func TestBeingTurnedAwayEndsTheWholeTry(t *testing.T) {
 }
 
 func TestATaskThatNeverEndsIsProvenLateAndCancelled(t *testing.T) {
-	spec := specFor(serve(t, func(w http.ResponseWriter, r received) { io.WriteString(w, r.task("WORKING")) }).URL)
+	spec := specFor(serve(t, func(w http.ResponseWriter, r received) { write(w, r.task("WORKING")) }).URL)
 	spec.TimeoutMS, spec.Turns[0].LatencyLimitMS = 1500, 1500
 	try, outcome := expect(t, newClient(t, Options{}), spec, Auth{}, a2a.Unfinished)
 	if record := try.Turns[0].Exchanges; outcome.BusyUntilMS < 1500 || len(record) > 4 || record[len(record)-1].Call != a2a.CallCancel {
@@ -126,7 +126,7 @@ func TestAbandoningCancelsTheTaskAndBlamesNobody(t *testing.T) {
 		if r.Method == "GetTask" {
 			abandon()
 		}
-		io.WriteString(w, r.task("WORKING"))
+		write(w, r.task("WORKING"))
 	}).URL)
 	try, _ := newClient(t, Options{}).Try(ctx, spec, Auth{})
 	if record := try.Turns[0].Exchanges; a2a.Read(spec.Target, try.Turns[0]).Ending != a2a.Dropped || record[len(record)-1].Call != a2a.CallCancel {
@@ -150,7 +150,7 @@ func TestConversation(t *testing.T) {
 	agent := serve(t, func(w http.ResponseWriter, r received) {
 		switch r.number {
 		case 1:
-			io.WriteString(w, r.task("INPUT_REQUIRED"))
+			write(w, r.task("INPUT_REQUIRED"))
 		case 2:
 			completes(w, r)
 		default:
