@@ -38,8 +38,8 @@ func (c *Card) CheckSignature(key []byte) (status string, detail string, err err
 		}
 	}
 	var entries []jsontext.Value
-	switch {
-	case !unset(c.signatures) && json.Unmarshal(c.signatures, &entries) != nil:
+	switch isList := json.Unmarshal(c.signatures, &entries) == nil; {
+	case !isList && !unset(c.signatures):
 		return NotVerified, "the card's signatures are not a list", nil
 	case len(entries) == 0:
 		return Unsigned, "the card carries no signature", nil
