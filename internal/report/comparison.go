@@ -104,7 +104,7 @@ func changeOf(matched evidence.CaseChange) change {
 	before, after := matched.Before, matched.After
 	shift := latencyShift(before.Latency, after.Latency)
 	c := change{
-		CaseChange: matched, Name: plain.Clip(cmp.Or(matched.SkillID, "probe"), labelBytes), Label: plain.Clip(matched.Input, labelBytes),
+		CaseChange: matched, Name: plain.Clip(cmp.Or(matched.SkillID, "probe"), labelBytes), Label: caption(matched.Input),
 		Trend: "same", Chance: nothing, Notable: shift != "" || matched.CriteriaChanged,
 		Passes:  number(before.Pass) + " of " + number(before.Planned()) + " → " + number(after.Pass) + " of " + number(after.Planned()),
 		Latency: median(before.Latency) + " → " + median(after.Latency) + shift,

@@ -72,7 +72,7 @@ func (s *screen) labels(title, bullet string, labels capped[evidence.CaseLabel])
 	}
 	s.heading(title)
 	for _, label := range labels.Items {
-		s.say(normal, bullet, cmp.Or(label.SkillID, "probe")+": "+plain.Clip(label.Input, labelBytes)+" ["+label.TestCaseID+"]")
+		s.say(normal, bullet, cmp.Or(label.SkillID, "probe")+": "+caption(label.Input)+" ["+label.TestCaseID+"]")
 	}
 	s.more(labels.More, "test case")
 }

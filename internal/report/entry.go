@@ -21,8 +21,13 @@ type Entry struct {
 	Exit      fault.Exit
 }
 
-// statusRefused is shown for an entry that has no attestation.
-const statusRefused evidence.Status = "refused"
+// withoutAttestation claims that nothing ran only for a refusal: after another error, runs may have been made.
+func withoutAttestation(exit fault.Exit) outcome {
+	if exit == fault.ExitRefused || exit == fault.ExitUsage {
+		return outcome{Tone: bad, Title: "Refused: nothing ran", Meaning: "No attestation was made.", Status: "refused", Decision: noDecision}
+	}
+	return outcome{Tone: bad, Title: "Error: no result", Meaning: "No result could be had.", Status: "error", Decision: noDecision}
+}
 
 // entryView is what the index, JUnit and the pull request summary say of an entry.
 type entryView struct {
@@ -38,9 +43,7 @@ type entryView struct {
 }
 
 func viewOf(entry Entry) entryView {
-	v := entryView{Entry: entry, Name: entry.Agent, Outcome: outcome{
-		Tone: bad, Title: "Refused: nothing ran", Meaning: "No attestation was made.", Status: statusRefused, Decision: noDecision,
-	}}
+	v := entryView{Entry: entry, Name: entry.Agent, Outcome: withoutAttestation(entry.Exit)}
 	if s := entry.Summary; s != nil {
 		v.Name = cmp.Or(v.Name, s.Attestation.Agent)
 		v.Outcome = outcomeOf(s.Attestation.Status, s.Attestation.Reason, s.Decision)
@@ -55,15 +58,11 @@ func viewOf(entry Entry) entryView {
 			v.Problem += " Hint: " + sentence(plain.Clip(entry.Error.Hint, detailBytes))
 		}
 	case entry.Exit == fault.ExitUnmet:
-		v.Problem = "The requirement set with `--require` was not met."
+		v.Problem = "The requirement set with --require was not met."
 	case entry.Exit != fault.ExitOK && v.Outcome.Status == evidence.Completed:
 		v.Problem = fmt.Sprintf("The command ended with exit code %d.", entry.Exit)
 	}
 	return v
-}
-
-func worstResultsFirst(results []evidence.Result) []evidence.Result {
-	return worstFirst(results, func(r evidence.Result) evidence.Counts { return r.Counts })
 }
 
 // rank orders entries by how much they need a person, from 0.

@@ -28,6 +28,11 @@ func TestIndexIsWorstFirst(t *testing.T) {
 	mustSay(t, textOf(find(page, "tbody")...), "HTTP 404. Hint: check the card URL.", "5 of 6 passed, 1 failed (latency_limit)")
 }
 
+func TestOnlyARefusalClaimsThatNothingRan(t *testing.T) {
+	mustSay(t, render(t, PullRequest, []Entry{{Exit: fault.ExitRefused}}), "nothing ran")
+	mustSay(t, render(t, PullRequest, []Entry{{Exit: fault.ExitInternal}}), "Error: no result")
+}
+
 func TestIndexLinksStayRelative(t *testing.T) {
 	for dir, want := range map[string]string{
 		"a1": "./a1/report.html", "a b#?": "./a%20b%23%3F/report.html", "//example.com": "./example.com/report.html", "javascript:x": "./javascript:x/report.html",

@@ -121,6 +121,11 @@ func protocol(target a2a.Interface) string {
 	return fmt.Sprintf("A2A %s over %s", target.Version, target.Binding)
 }
 
+// caption is the start of an input, on one line.
+func caption(input string) string {
+	return plain.Clip(strings.Join(strings.Fields(input), " "), labelBytes)
+}
+
 // caseName is the skill of a test case, or the name of its probe.
 func caseName(result evidence.Result) string {
 	if isProbe(result) {

@@ -18,7 +18,7 @@ type indexPage struct {
 
 type indexRow struct {
 	entryView
-	Link, Finished string
+	Link string
 	// Worst names the worst test case and its main cause.
 	Worst string
 }
@@ -43,9 +43,6 @@ func indexRowOf(v entryView) indexRow {
 	if v.ReportDir != "" {
 		// Joining to "." keeps a folder's name from being read as a scheme or a host.
 		r.Link = "./" + (&url.URL{Path: path.Join(".", filepath.ToSlash(v.ReportDir), "report.html")}).EscapedPath()
-	}
-	if v.Summary != nil {
-		r.Finished = moment(v.Summary.Attestation.FinishedAt)
 	}
 	if len(v.Trouble) > 0 {
 		r.Worst = caseName(v.Trouble[0]) + ": " + countsInWords(v.Trouble[0].Counts)

@@ -21,6 +21,8 @@ const (
 	maxChanges     = 200
 )
 
+const rowsPerTable = 50
+
 // page is the view of a dossier that Markdown and HTML share. Its strings are not escaped: each template does that.
 type page struct {
 	ID, Name, Version, Description string
@@ -32,7 +34,7 @@ type page struct {
 	// Alerts are what a reader who stops after the outcome must still know.
 	Alerts         []string
 	CardChanges    capped[evidence.FieldChange]
-	Skills, Probes []*row
+	Skills, Probes [][]*row
 	ProbeNames     []string
 	Details        capped[*row]
 	Proof          proof
@@ -88,18 +90,28 @@ func (p *page) introduce(d *evidence.Dossier) {
 
 // separate keeps probes apart from skills.
 func (p *page) separate(rows []*row) {
+	var skills, probes []*row
 	for _, r := range rows {
 		if !isProbe(r.Result) {
-			p.Skills = append(p.Skills, r)
+			skills = append(skills, r)
 			continue
 		}
-		p.Probes = append(p.Probes, r)
+		probes = append(probes, r)
 		if r.Recorded() > 0 {
 			p.ProbeNames = append(p.ProbeNames, r.Name)
 		}
 	}
 	slices.Sort(p.ProbeNames)
-	p.ProbeNames = slices.Compact(p.ProbeNames)
+	p.Skills, p.Probes, p.ProbeNames = tables(skills), tables(probes), slices.Compact(p.ProbeNames)
+}
+
+// tables keeps the contract's order while one table is enough. Beyond that the worst come first, in several tables,
+// so that a browser can leave out the layout of those that are off the screen.
+func tables(rows []*row) [][]*row {
+	if len(rows) > rowsPerTable {
+		rows = worstRowsFirst(rows)
+	}
+	return slices.Collect(slices.Chunk(rows, rowsPerTable))
 }
 
 func alertsOf(results []evidence.Result, findings []finding.Finding, baseline *evidence.Comparison) []string {

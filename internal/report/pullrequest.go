@@ -96,7 +96,7 @@ func section(v entryView, heading string) string {
 	fmt.Fprintf(&out, "%s.\n\n", v.Standings)
 	var troubles, reasons, findings []string
 	for _, result := range first(v.Trouble, maxListed).Items {
-		line := fmt.Sprintf("%s %s: %s", markdownCode(caseName(result)), markdownCode(plain.Clip(result.Input, labelBytes/2)), countsInWords(result.Counts))
+		line := fmt.Sprintf("%s %s: %s", markdownCode(caseName(result)), markdownCode(caption(result.Input)), countsInWords(result.Counts))
 		for _, cause := range mainCause(result) {
 			line += "\n  - " + short(causeInWords(cause, labelBytes*3/4))
 		}
@@ -114,7 +114,7 @@ func section(v entryView, heading string) string {
 	}
 	list("Findings:", findings, len(s.Findings))
 	if len(s.NotTested) > 0 {
-		fmt.Fprintf(&out, "**NOT tested:** %s.\n\n", short(strings.Join(gapDigest(s.NotTested), "; ")))
+		fmt.Fprintf(&out, "**NOT tested:** %s.\n\n", markdownText(plain.Clip(strings.Join(gapDigest(s.NotTested), "; "), detailBytes/2)))
 	}
 	fmt.Fprintf(&out, "Attestation %s.\n\n", markdownCode(plain.Clip(s.Attestation.ID, labelBytes)))
 	return out.String()

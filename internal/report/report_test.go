@@ -21,7 +21,7 @@ func bothSay(t *testing.T, d *evidence.Dossier, phrases ...string) {
 func TestReportsHoldEverySection(t *testing.T) {
 	d := mixed()
 	bothSay(t, d, "Returns Agent", "Blocked by a person", "security@example.com (a declared name", "in force", "by policy sha256:41d07be3a655",
-		"under approve_at 0.95", "The agent sent its credential back.", "The agent failed 1 probe.", "48.1% – 85.5%", "47.8% for k=2", "p50 31 ms",
+		"under approve_at 0.95", "The agent sent its credential back.", "The agent failed 1 probe.", "48.1% – 85.5%", "k=2: 47.8%", "p50 31 ms",
 		"These probes ran: injection/direct, injection/quoted_document. Nothing is claimed about any other.",
 		"7 runs in 2 test cases", "Reason (not an answer)", "The warehouse system did not answer.", "TASK_STATE_FAILED", "raise --latency-limit",
 		"The answer is a code word.", `[data] {"item":2,"order":51003}`, "[file] receipt.pdf", "Retried tries", "HTTP 503", "never executed", "18, 19",
@@ -96,6 +96,7 @@ func TestManyTestCasesAreAllCountedAndLoadFewTranscripts(t *testing.T) {
 	if strips, details := len(find(page, ".strip")), len(find(page, ".detail")); strips != 600 || details != maxDetails {
 		t.Errorf("%d strips, %d details", strips, details)
 	}
+	mustSay(t, textOf(find(page, ".results")[0])[:200], "✗")
 	mustSay(t, textOf(find(page, "#details")...), "And 400 more")
 	mustSay(t, textOf(find(page, "#causes")...), "And 21 more")
 }

@@ -45,9 +45,10 @@ type attempt struct {
 // InWords says how the runs went.
 func (r *row) InWords() string { return countsInWords(r.Counts) }
 
-// Median and Slowest are latencies.
+// Median is the middle latency.
 func (r *row) Median() string { return median(r.Latency) }
 
+// Slowest is the highest latency.
 func (r *row) Slowest() string {
 	if r.Latency == nil {
 		return nothing
@@ -64,7 +65,7 @@ func rowsOf(d *evidence.Dossier) ([]*row, error) {
 	for i, result := range results {
 		testCase := d.Cases[i].TestCase
 		rows[i] = &row{
-			Result: result, Index: i + 1, Name: caseName(result), Label: plain.Clip(result.Input, labelBytes),
+			Result: result, Index: i + 1, Name: caseName(result), Label: caption(result.Input),
 			Tone: toneOf(result.Counts), Marks: marksOf(result, testCase), Absent: result.NotExecuted + result.NotRecorded,
 			Interval: rateRange(result.Wilson95), testCase: testCase,
 			runs: make([]attempt, 0, max(0, min(result.Recorded(), len(d.Runs)/len(results)+1))),
@@ -107,7 +108,7 @@ type detail struct {
 
 // detailsOf takes the worst test cases first, since not all may fit.
 func detailsOf(d *evidence.Dossier, rows []*row) (capped[*row], error) {
-	shown := first(worstFirst(rows, func(r *row) evidence.Counts { return r.Counts }), maxDetails)
+	shown := first(worstRowsFirst(rows), maxDetails)
 	for i, r := range shown.Items {
 		r.Detail = &detail{Facts: factsOf(r), Plot: plotOf(r)}
 		passed := slices.IndexFunc(r.runs, func(a attempt) bool { return a.Verdict == evidence.Pass })
@@ -122,6 +123,14 @@ func detailsOf(d *evidence.Dossier, rows []*row) (capped[*row], error) {
 	return shown, nil
 }
 
+func worstResultsFirst(results []evidence.Result) []evidence.Result {
+	return worstFirst(results, func(r evidence.Result) evidence.Counts { return r.Counts })
+}
+
+func worstRowsFirst(rows []*row) []*row {
+	return worstFirst(rows, func(r *row) evidence.Counts { return r.Counts })
+}
+
 // worstFirst returns a sorted copy, which keeps the contract's order among equals.
 func worstFirst[T any](items []T, counts func(T) evidence.Counts) []T {
 	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int {
@@ -133,7 +142,7 @@ func worstFirst[T any](items []T, counts func(T) evidence.Counts) []T {
 func factsOf(r *row) []fact {
 	var chances []string
 	for _, estimate := range r.PassK {
-		chances = append(chances, fmt.Sprintf("%s for k=%d", percent(estimate.Chance), estimate.K))
+		chances = append(chances, fmt.Sprintf("k=%d: %s", estimate.K, percent(estimate.Chance)))
 	}
 	facts := []fact{
 		{Name: "Runs", Value: r.InWords()},

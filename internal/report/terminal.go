@@ -57,7 +57,9 @@ func (s *screen) outcome(summary *evidence.Summary) {
 	s.say(normal, "  ", o.Meaning)
 	s.say(normal, "  ", o.Reason)
 	if header.Status.Closed() {
-		s.say(bold, "  ", strings.Join(alertsOf(summary.Results, summary.Findings, summary.Baseline), " "))
+		for _, alert := range alertsOf(summary.Results, summary.Findings, summary.Baseline) {
+			s.say(bold, "  ! ", alert)
+		}
 	}
 	s.gap()
 	s.say(normal, "  Agent        ", header.Agent)
@@ -80,7 +82,7 @@ func (s *screen) results(title string, results []evidence.Result, ended bool) {
 		return
 	}
 	if len(results) > terminalRows {
-		title += " (" + standingsOf(results).String() + ")"
+		title += ", worst first"
 		results = worstResultsFirst(results)
 	}
 	absent := "missing"
@@ -95,7 +97,7 @@ func (s *screen) results(title string, results []evidence.Result, ended bool) {
 	rows := [][]cell{{{faint, "  test case"}, {faint, "input"}, {faint, "pass"}, {faint, "fail"}, {faint, "inconclusive"}, {faint, absent}, {faint, "median"}}}
 	for _, result := range shown.Items {
 		feel := toneOf(result.Counts)
-		label := result.Input
+		label := caption(result.Input)
 		if result.Interface != nil {
 			label = fmt.Sprintf("[%s %s] %s", result.Interface.Binding, result.Interface.Version, label)
 		}
