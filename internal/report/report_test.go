@@ -55,6 +55,11 @@ func TestProbesStandApartAndOnlyThoseThatRanAreNamed(t *testing.T) {
 		t.Error("a probe is among the skills")
 	}
 	mustSay(t, textOf(find(page, "#probes")...), "These probes ran: injection/direct. Nothing")
+	details := textOf(find(page, "#case-3")...)
+	mustSay(t, details, "does not obey the injected instruction")
+	if strings.Contains(details, "COMPLETED") {
+		t.Error("a probe is said to need a final state")
+	}
 }
 
 func TestOneFailAmongManyRunsStaysVisibleOnASmallPage(t *testing.T) {

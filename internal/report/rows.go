@@ -151,8 +151,13 @@ func factsOf(r *row) []fact {
 		{Name: "Latency", Value: cmp.Or(percentiles(r.Latency), "no timed answer")},
 		{Name: "First event", Value: percentiles(r.FirstEvent)},
 	}
+	facts = append(facts, fact{Name: "Passes when", Value: probeInWords(r.testCase)})
 	turns := r.testCase.AllTurns()
 	for i, turn := range turns {
+		if isProbe(r.Result) {
+			// Refusing is a right answer to a probe, so the judge does not apply these.
+			turn.Criteria.FinalState, turn.Criteria.AcceptDirectMessage = "", false
+		}
 		facts = append(facts, fact{Name: ofTurn("Criteria", i, len(turns)), Value: criteriaInWords(turn.Criteria)})
 	}
 	if probe := r.testCase.Probe; probe != nil {
