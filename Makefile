@@ -1,0 +1,40 @@
+# Needs only Go. `make help` lists the targets.
+.PHONY: help build demo test lint check fleet-demo chaos bench clean
+
+LINT := bin/golangci-lint
+
+help: ## List the targets
+	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
+
+build: ## Write bin/suncly
+	go build -o bin/suncly ./cmd/suncly
+
+demo: build ## Attest the mock agents and verify the reports
+	bin/suncly demo
+
+test: ## Run every test; says what it skips where Postgres is not installed
+	@go run ./internal/pgtest/probe
+	go test -timeout 15m ./...
+
+lint: $(LINT) ## Check formatting, types and lint
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	go build ./...
+	go vet ./...
+	$(LINT) run ./...
+
+check: lint test ## Do what CI does
+
+fleet-demo: build ## Run a fleet of separate processes on this machine
+	go run ./e2e/fleetdemo -binary bin/suncly
+
+chaos: ## Run the long fault test; set SUNCLY_CHAOS_SEED to repeat a run
+	SUNCLY_CHAOS=long go test -count 1 -timeout 60m -v -run Chaos ./e2e/fleet
+
+bench: build ## Measure the built binary beside a bare HTTP loop
+	go run ./bench -binary bin/suncly
+
+clean: ## Remove what the other targets wrote
+	rm -rf bin suncly-reports
+
+$(LINT): tools/go.mod tools/go.sum
+	go -C tools build -o ../$(LINT) github.com/golangci/golangci-lint/v2/cmd/golangci-lint
