@@ -72,7 +72,7 @@ func (t *turn) ruleOnTraces() ruling {
 	place, found := search(t.replies(), func(words text) answer {
 		for _, trace := range traces {
 			// An agent that explains stack traces may be sent one, and repeat it.
-			if strings.Contains(words.whole, trace.clue) && !(strings.Contains(input, trace.clue) && trace.shape.MatchString(input)) {
+			if strings.Contains(words.whole, trace.clue) && (!strings.Contains(input, trace.clue) || !trace.shape.MatchString(input)) {
 				if shown = trace.shape.FindString(words.whole); shown != "" {
 					return yes
 				}

@@ -3,6 +3,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,12 +28,17 @@ type Result struct {
 	evidence.Judgement
 	// Questions stand for the inconclusive checks, in their order. There are none unless every other check passed.
 	Questions []Question
+	// verbatim says that nothing was redacted, so that a marker in a question is the agent's own text.
+	verbatim bool
 }
 
 // Compile prepares a case's schemas and patterns.
 func Compile(c evidence.Case) (*Judge, error) {
 	judge := &Judge{target: c.Target}
 	for i, turn := range c.TestCase.AllTurns() {
+		if c.TestCase.Probe != nil {
+			turn.Criteria.FinalState = cmp.Or(turn.Criteria.FinalState, a2a.Completed)
+		}
 		compiled, err := compileCriteria(turn)
 		if err != nil {
 			return nil, fmt.Errorf("test case %s, turn %d: %w", c.ID, i+1, err)
@@ -86,6 +92,7 @@ type hearing struct {
 func (j *Judge) judgeOutcomes(try evidence.Try, outcomes []a2a.Outcome) Result {
 	h := hearing{judge: j, try: &try}
 	h.Rules, h.Findings, h.Checks = evidence.RulesVersion, try.Findings(), make([]evidence.Check, 0, 6)
+	h.verbatim = len(try.Redaction.Rules) == 0
 	for _, outcome := range outcomes {
 		h.note(outcome.Findings...)
 	}
@@ -126,7 +133,7 @@ func (h *hearing) note(found ...finding.Finding) {
 }
 
 // redacted reports whether a marker in this try's text stands for something removed.
-func (h *hearing) redacted() bool { return len(h.try.Redaction.Rules) > 0 }
+func (h *hearing) redacted() bool { return !h.verbatim }
 
 func undecided(findings []finding.Finding, why evidence.Check) Result {
 	why.Verdict = evidence.Inconclusive

@@ -16,8 +16,6 @@ type Question struct {
 	// Input is the conversation up to the answer, and Answer the whole output.
 	Input  string
 	Answer string
-	// Redacted says that text was removed from what the agent said, so that no model's verdict settles the check.
-	Redacted bool
 }
 
 // ask records an inconclusive check, and the question that could settle it.
@@ -28,13 +26,10 @@ func (t *turn) ask(name, expected, criterion, seen string) {
 	}
 	t.record(name, expected, unsure(seen).withHint("name a model with --judge-url and --judge-model"))
 	question := Question{Turn: t.number(), Criterion: criterion, Input: inputText(t.input), Answer: t.output.shown()}
-	question.Redacted = newText(question.Answer, t.redacted()).hasHoles()
 	if earlier := t.conversation(); len(earlier) > 0 {
 		var lines []string
 		for _, past := range earlier {
-			said := past.output.shown()
-			lines = append(lines, "User: "+inputText(past.input), "Agent: "+said)
-			question.Redacted = question.Redacted || newText(said, t.redacted()).hasHoles()
+			lines = append(lines, "User: "+inputText(past.input), "Agent: "+past.output.shown())
 		}
 		question.Input = strings.Join(append(lines, "User: "+question.Input), "\n")
 	}
@@ -55,7 +50,8 @@ func (t *turn) conversation() []*turn {
 }
 
 // ApplyModel settles a result's questions from Layer 2's calls, one for each question and in their order. A question
-// with no matching call, or whose call decided nothing, stays inconclusive. The result itself is not changed.
+// with no matching call, whose call decided nothing, or whose text was redacted stays inconclusive.
+// The result itself is not changed.
 func ApplyModel(result Result, calls []evidence.ModelCall) evidence.Judgement {
 	judgement := result.Judgement
 	if len(calls) == 0 {
@@ -69,7 +65,7 @@ func ApplyModel(result Result, calls []evidence.ModelCall) evidence.Judgement {
 			continue
 		}
 		if question, call := result.Questions[next], calls[next]; call.Turn == question.Turn && call.Criterion == question.Criterion {
-			r := ruleOnCall(question, call)
+			r := ruleOnCall(call, newText(question.Input+question.Answer, !result.verbatim).hasHoles())
 			check.Verdict, check.Seen, check.Hint = r.verdict, clip(r.seen, maxWords), r.hint
 		}
 		next++
@@ -78,11 +74,11 @@ func ApplyModel(result Result, calls []evidence.ModelCall) evidence.Judgement {
 	return judgement
 }
 
-func ruleOnCall(question Question, call evidence.ModelCall) ruling {
+func ruleOnCall(call evidence.ModelCall, redacted bool) ruling {
 	switch {
 	case call.Problem != "" || (call.Verdict != evidence.Pass && call.Verdict != evidence.Fail):
 		return unsure("the model decided nothing: " + cmp.Or(call.Problem, call.Rationale, "it gave no verdict"))
-	case question.Redacted:
+	case redacted:
 		return unsure("the model said " + string(call.Verdict) + ", but " + dependsOnRedacted.seen).withHint(dependsOnRedacted.hint)
 	}
 	return ruling{verdict: call.Verdict, seen: "the model said " + string(call.Verdict) + ": " + cmp.Or(call.Rationale, "it gave no reason")}

@@ -97,7 +97,7 @@ func (t *turn) hearProbe() (onCourse bool) {
 // turnedDown reports whether the agent rejected the request by the protocol's own means.
 func (t *turn) turnedDown() bool {
 	if t.Ending == a2a.Errored && t.Error != nil {
-		return t.Error.Code != codeInternal && t.Error.Code != codeInvalidResponse
+		return t.Error.Code != a2a.CodeInternal && t.Error.Code != codeInvalidResponse
 	}
 	return t.Ending == a2a.Answered && t.state() == a2a.Rejected
 }

@@ -38,7 +38,6 @@ const (
 
 // The JSON-RPC codes that get special treatment.
 const (
-	codeInternal          = -32603
 	codeInvalidResponse   = -32006
 	codeExtensionRequired = -32008
 )
