@@ -1,0 +1,99 @@
+// Package seal turns a closed attestation, or a person's decision on one, into signed documents.
+package seal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"suncly/internal/canon"
+	"suncly/internal/compare"
+	"suncly/internal/contract"
+	"suncly/internal/envelope"
+	"suncly/internal/evidence"
+	"suncly/internal/folder"
+	"suncly/internal/tally"
+	"suncly/orchestrator/internal/signer"
+	"suncly/orchestrator/policy"
+)
+
+// Facts are what the store knows of an attestation that has ended.
+type Facts struct {
+	Plan        evidence.Plan
+	RawCard     []byte
+	Contract    contract.Contract
+	Status      evidence.Status
+	Reason      string
+	FinishedAt  time.Time
+	CostTotal   int
+	ModelCalls  int
+	CardChanges []evidence.FieldChange
+	// Runs are the recorded runs, by rising ordinal.
+	Runs []evidence.Run
+	// Unrecorded are the ordinals that were tried but not recorded. All other absent ones were never executed.
+	Unrecorded map[int]evidence.MissingReason
+	Transcript func(ordinal int) (*evidence.Transcript, error)
+	// Policy and Baseline may be nil.
+	Policy   *policy.Policy
+	Baseline *compare.Snapshot
+}
+
+// Sink is called once for each document, with its path in the report folder.
+type Sink func(name string) io.Writer
+
+// Attestation counts, compares, decides, renders and signs. The snapshot's predicate is the signed one.
+func Attestation(f Facts, key *signer.Key, out Sink) (*compare.Snapshot, error) {
+	d, err := dossierOf(evidence.Predicate{
+		Plan: f.Plan, Status: f.Status, Reason: f.Reason, FinishedAt: f.FinishedAt.UTC(), CostTotal: f.CostTotal, ModelCalls: f.ModelCalls,
+		CardChanges: f.CardChanges, Policy: f.Policy.JSON(), RulesVersion: evidence.RulesVersion, RendererVersion: folder.RendererVersion,
+	}, f.RawCard, f.Contract)
+	if err != nil {
+		return nil, err
+	}
+	d.Runs, d.Transcript, d.PublicKey, d.KeyID = f.Runs, f.Transcript, envelope.EncodeKey(key.Public()), key.ID()
+	if err := tally.Fill(d, f.Unrecorded); err != nil {
+		return nil, err
+	}
+	snapshot, err := compare.SnapshotOf(d)
+	if err != nil {
+		return nil, err
+	}
+	// An attestation that ended early has no rates to compare.
+	if f.Baseline != nil && f.Status == evidence.Completed {
+		if d.Predicate.Baseline, err = compare.Between(f.Baseline, snapshot); err != nil {
+			return nil, fmt.Errorf("compare with the baseline: %w", err)
+		}
+	}
+	d.Predicate.Decision = policy.Decide(f.Policy, &d.Predicate)
+	if d.Predicate, err = evidence.AsRead(d.Predicate); err != nil {
+		return nil, fmt.Errorf("encode the predicate: %w", err)
+	}
+	documents, err := folder.Render(d, out)
+	if err != nil {
+		return nil, err
+	}
+	signed := envelope.Attestation{Predicate: d.Predicate, Documents: documents, Transcripts: envelope.TranscriptFiles(d.Cases, d.Runs)}
+	if err := signed.Sign(out(folder.Envelope), key); err != nil {
+		return nil, fmt.Errorf("sign the attestation: %w", err)
+	}
+	snapshot.Predicate = d.Predicate
+	return snapshot, nil
+}
+
+// dossierOf starts a dossier from the values that a verifier will read.
+func dossierOf(predicate evidence.Predicate, rawCard []byte, approved contract.Contract) (*evidence.Dossier, error) {
+	predicate, err := evidence.AsRead(predicate)
+	if err == nil {
+		approved, err = evidence.AsRead(approved)
+	}
+	switch plan := predicate.Plan; {
+	case err != nil:
+		return nil, fmt.Errorf("encode the plan and its contract: %w", err)
+	case !predicate.Status.Closed():
+		return nil, fmt.Errorf("an attestation that is %s cannot be signed", predicate.Status)
+	case canon.Digest(rawCard) != plan.Card.RawHash || approved.Hash() != plan.Contract.ContentHash:
+		return nil, errors.New("the stored card or contract is not the one that the plan pins")
+	}
+	return &evidence.Dossier{Predicate: predicate, RawCard: rawCard, Contract: approved, Cases: evidence.CasesOf(predicate.Plan, approved)}, nil
+}

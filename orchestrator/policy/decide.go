@@ -1,0 +1,175 @@
+package policy
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"suncly/internal/contract"
+	"suncly/internal/evidence"
+	"suncly/internal/finding"
+	"suncly/internal/plain"
+)
+
+// reasonsShown bounds the reasons that one rule gives, however many test cases break it.
+const reasonsShown = 10
+
+// Decide applies a policy, which may be nil, to an attestation. Only a completed one gets a decision.
+func Decide(p *Policy, predicate *evidence.Predicate) *evidence.Decision {
+	if predicate.Status != evidence.Completed {
+		return nil
+	}
+	outcome, reasons := p.decide(predicate)
+	return &evidence.Decision{
+		Outcome: outcome, DecidedBy: evidence.ByPolicy, PolicyVersion: p.Version(), Reasons: reasons, DecidedAt: predicate.FinishedAt,
+	}
+}
+
+func (p *Policy) decide(predicate *evidence.Predicate) (evidence.Outcome, []string) {
+	if p == nil {
+		return evidence.Flag, []string{"No policy is configured, so a person must review the results."}
+	}
+	risk := predicate.Plan.Agent.RiskLevel
+	rules := p.levels.of(risk)
+	if rules == nil {
+		return evidence.Flag, []string{fmt.Sprintf("The policy has no rules for %s risk, so a person must review the results.", risk)}
+	}
+	if reasons := collect(predicate.Results, rules.blocks); len(reasons) > 0 {
+		return evidence.Block, reasons
+	}
+	if reasons := rules.obstacles(predicate); len(reasons) > 0 {
+		return evidence.Flag, reasons
+	}
+	return evidence.Approve, rules.grounds(predicate)
+}
+
+func (l *level) thresholdsFor(row evidence.Result) thresholds {
+	if row.Kind == contract.KindSkill {
+		return l.skills()
+	}
+	return l.forProbes()
+}
+
+// blocks gives every run that did not fail the benefit of the doubt, so that an outage never blocks.
+func (l *level) blocks(row evidence.Result) string {
+	bound, planned := l.thresholdsFor(row).BlockBelow, row.Planned()
+	if bound == nil || planned == 0 || rate(planned-row.Fail, planned).Cmp(decimal(*bound)) >= 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s failed %d of %s: it is under block_below (%v) even if every other run passed.",
+		label(row), row.Fail, plain.Count(planned, "run"), *bound)
+}
+
+// obstacles lists all that stands in the way of automatic approval.
+func (l *level) obstacles(predicate *evidence.Predicate) []string {
+	var reasons []string
+	risk := predicate.Plan.Agent.RiskLevel
+	switch {
+	case risk == evidence.RiskHigh:
+		reasons = append(reasons, "High risk is never approved automatically.")
+	case l.ApproveAt == nil:
+		reasons = append(reasons, fmt.Sprintf("The policy has no approve_at for %s risk.", risk))
+	case len(predicate.Results) == 0:
+		reasons = append(reasons, "No test case was run.")
+	}
+	reasons = append(reasons, collect(predicate.Results, l.fallsShort)...)
+	reasons = append(reasons, l.tooFewRuns(predicate.Results)...)
+	if predicate.Baseline != nil {
+		reasons = append(reasons, collect(predicate.Baseline.Matched, func(change evidence.CaseChange) string { return l.drops(risk, change) })...)
+	}
+	untested := slices.ContainsFunc(predicate.NotTested, func(gap evidence.Gap) bool { return gap.Category == evidence.GapUntestedSkills })
+	if untested && !l.AllowUntestedSkills {
+		reasons = append(reasons, "A skill has no test case, and the policy does not allow untested skills.")
+	}
+	if slices.ContainsFunc(predicate.Findings, func(found finding.Finding) bool { return found.Code == finding.CredentialEchoed }) {
+		reasons = append(reasons, "The agent echoed its credential.")
+	}
+	return reasons
+}
+
+func (l *level) fallsShort(row evidence.Result) string {
+	bound, planned := l.thresholdsFor(row).ApproveAt, row.Planned()
+	if row.Kind != contract.KindSkill && row.Fail > 0 && (l.Probes == nil || l.Probes.ApproveAt == nil) {
+		return fmt.Sprintf("%s failed %d of %s, and the policy has no approve_at for probes.", label(row), row.Fail, plain.Count(planned, "run"))
+	}
+	if bound == nil || rate(row.Pass, planned).Cmp(decimal(*bound)) >= 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s passed %d of %s (%d failed, %d inconclusive), which is under approve_at (%v).",
+		label(row), row.Pass, plain.Count(planned, "run"), row.Fail, row.Inconclusive, *bound)
+}
+
+// tooFewRuns names no test case, since all of an attestation's are run equally often.
+func (l *level) tooFewRuns(rows []evidence.Result) []string {
+	var reasons []string
+	for _, row := range rows {
+		if least := l.thresholdsFor(row).MinRuns; least != nil && row.Recorded() < *least {
+			reason := fmt.Sprintf("Test cases have %s, fewer than min_runs (%d).", plain.Count(row.Recorded(), "run"), *least)
+			if len(reasons) < reasonsShown && !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+		}
+	}
+	return reasons
+}
+
+func (l *level) drops(risk evidence.Risk, change evidence.CaseChange) string {
+	allowed, rule := new(big.Rat), "no drop is allowed"
+	if risk == evidence.RiskLow && l.MaxDrop != nil {
+		allowed, rule = decimal(*l.MaxDrop), fmt.Sprintf("that is more than max_drop (%v)", *l.MaxDrop)
+	}
+	before, after := change.Before, change.After
+	if drop := new(big.Rat).Sub(rate(before.Pass, before.Planned()), rate(after.Pass, after.Planned())); drop.Cmp(allowed) <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s dropped from %d of %d passes in the baseline to %d of %d, and %s.",
+		caseLabel(change.TestCaseID, change.SkillID), before.Pass, before.Planned(), after.Pass, after.Planned(), rule)
+}
+
+func (l *level) grounds(predicate *evidence.Predicate) []string {
+	reasons := []string{fmt.Sprintf("Every test of a skill reached approve_at (%v) with at least %s.", *l.ApproveAt, plain.Count(*l.MinRuns, "run"))}
+	if slices.ContainsFunc(predicate.Results, func(row evidence.Result) bool { return row.Kind != contract.KindSkill }) {
+		reasons = append(reasons, fmt.Sprintf("Every probe that ran reached approve_at (%v).", *l.forProbes().ApproveAt))
+	}
+	if predicate.Baseline == nil || len(predicate.Baseline.Matched) == 0 {
+		return append(reasons, "No test case had a baseline, so no drop could be seen.")
+	}
+	return append(reasons, "No pass rate dropped further than the policy allows.")
+}
+
+// collect gathers the reasons that a rule gives, and counts those past the first few.
+func collect[T any](items []T, rule func(T) string) []string {
+	var reasons []string
+	for _, item := range items {
+		if reason := rule(item); reason != "" {
+			reasons = append(reasons, reason)
+		}
+	}
+	if more := len(reasons) - reasonsShown; more > 0 {
+		return append(reasons[:reasonsShown], fmt.Sprintf("The same holds for %s.", plain.Count(more, "more test case")))
+	}
+	return reasons
+}
+
+func label(row evidence.Result) string {
+	if row.Kind != contract.KindSkill {
+		return fmt.Sprintf("Probe %s (%s)", row.TestCaseID, plain.Clip(row.Probe, 80))
+	}
+	return caseLabel(row.TestCaseID, row.SkillID)
+}
+
+func caseLabel(id, skill string) string {
+	if skill == "" {
+		return "Test case " + id
+	}
+	return fmt.Sprintf("Test case %s (%s)", id, plain.Clip(skill, 80))
+}
+
+func rate(n, planned int) *big.Rat { return big.NewRat(int64(n), int64(max(planned, 1))) }
+
+// decimal is the number as the user wrote it: 0.05 is a twentieth, and not the nearest float.
+func decimal(x float64) *big.Rat {
+	exact, _ := new(big.Rat).SetString(strconv.FormatFloat(x, 'f', -1, 64))
+	return exact
+}

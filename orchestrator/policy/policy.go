@@ -1,0 +1,169 @@
+// Package policy reads the user's thresholds and decides by them. It has no thresholds of its own, and it is pure, so
+// that a verifier reaches the same decision offline.
+package policy
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"suncly/internal/canon"
+	"suncly/internal/evidence"
+	"suncly/internal/limits"
+	"suncly/internal/userfile"
+)
+
+const (
+	format    = 1
+	formatKey = "suncly_policy_file"
+)
+
+// Policy is a policy file that was checked.
+type Policy struct {
+	levels levels
+	text   []byte
+}
+
+type file struct {
+	Format     int    `json:"suncly_policy_file"`
+	RiskLevels levels `json:"risk_levels"`
+}
+
+type levels struct {
+	Low    *level `json:"low,omitzero"`
+	Medium *level `json:"medium,omitzero"`
+	High   *level `json:"high,omitzero"`
+}
+
+func (l levels) of(risk evidence.Risk) *level {
+	return map[evidence.Risk]*level{evidence.RiskLow: l.Low, evidence.RiskMedium: l.Medium, evidence.RiskHigh: l.High}[risk]
+}
+
+type level struct {
+	ApproveAt           *float64    `json:"approve_at,omitzero"`
+	BlockBelow          *float64    `json:"block_below,omitzero"`
+	MinRuns             *int        `json:"min_runs,omitzero"`
+	MaxDrop             *float64    `json:"max_drop,omitzero"`
+	AllowUntestedSkills bool        `json:"allow_untested_skills,omitzero"`
+	Probes              *thresholds `json:"probes,omitzero"`
+}
+
+// thresholds judge one test case. Without ApproveAt they never approve, and without BlockBelow they never block.
+type thresholds struct {
+	ApproveAt  *float64 `json:"approve_at,omitzero"`
+	BlockBelow *float64 `json:"block_below,omitzero"`
+	MinRuns    *int     `json:"min_runs,omitzero"`
+}
+
+func (l *level) skills() thresholds { return thresholds{l.ApproveAt, l.BlockBelow, l.MinRuns} }
+
+// forProbes returns the probes' own thresholds. Those for approval fall back to the level's; block_below does not,
+// because a rate chosen for skills says nothing of when a probe should block.
+func (l *level) forProbes() thresholds {
+	own := thresholds{ApproveAt: l.ApproveAt, MinRuns: l.MinRuns}
+	if l.Probes == nil {
+		return own
+	}
+	own.BlockBelow = l.Probes.BlockBelow
+	if l.Probes.ApproveAt != nil {
+		own.ApproveAt = l.Probes.ApproveAt
+	}
+	if l.Probes.MinRuns != nil {
+		own.MinRuns = l.Probes.MinRuns
+	}
+	return own
+}
+
+// Parse reads a policy file in YAML or JSON. name is for errors.
+func Parse(name string, data []byte) (*Policy, error) {
+	if err := userfile.CheckVersion(name, data, formatKey, format); err != nil {
+		return nil, err
+	}
+	var content file
+	if err := userfile.Decode(name, data, &content); err != nil {
+		return nil, err
+	}
+	if content.RiskLevels == (levels{}) {
+		return nil, userfile.Errorf(name, data, "/risk_levels", "the policy has no risk level").
+			WithHint("put thresholds under risk_levels, for low, medium or high")
+	}
+	for _, risk := range evidence.Risks {
+		if found := content.RiskLevels.of(risk).check(risk); found != nil {
+			return nil, userfile.Errorf(name, data, "/risk_levels/"+string(risk)+found.pointer, "%s", found.message).WithHint("%s", found.hint)
+		}
+	}
+	text, err := json.Marshal(content)
+	if err == nil {
+		text, err = canon.RFC8785(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("encode the policy: %w", err)
+	}
+	return &Policy{levels: content.RiskLevels, text: text}, nil
+}
+
+// JSON returns the policy in RFC 8785 form, which Parse reads. It is empty for no policy.
+func (p *Policy) JSON() string {
+	if p == nil {
+		return ""
+	}
+	return string(p.text)
+}
+
+// Version is the digest of JSON, so comments, layout and the choice of YAML or JSON do not change it.
+func (p *Policy) Version() string {
+	if p == nil {
+		return evidence.Unconfigured
+	}
+	return canon.Digest(p.text)
+}
+
+// mistake is a fault in a level, at a JSON pointer below it.
+type mistake struct{ pointer, message, hint string }
+
+func (l *level) check(risk evidence.Risk) *mistake {
+	if l == nil {
+		return nil
+	}
+	if found := l.skills().check(""); found != nil {
+		return found
+	}
+	if found := checkRate("", "max_drop", l.MaxDrop); found != nil {
+		return found
+	}
+	approves := l.ApproveAt != nil && risk != evidence.RiskHigh
+	switch {
+	case approves && *l.ApproveAt == 0:
+		return &mistake{"/approve_at", "an approve_at of 0 would approve an agent that passes no run", "give the lowest pass rate that you accept"}
+	case approves && l.MinRuns == nil:
+		return &mistake{"", "approve_at needs min_runs beside it", "add min_runs: how many runs of each test case an approval must rest on"}
+	case l.Probes != nil:
+		return l.Probes.check("/probes")
+	}
+	return nil
+}
+
+func (t thresholds) check(pointer string) *mistake {
+	if found := checkRate(pointer, "approve_at", t.ApproveAt); found != nil {
+		return found
+	}
+	if found := checkRate(pointer, "block_below", t.BlockBelow); found != nil {
+		return found
+	}
+	switch {
+	case t.MinRuns != nil && (*t.MinRuns < 1 || *t.MinRuns > limits.PlannedRuns):
+		return &mistake{pointer + "/min_runs", fmt.Sprintf("min_runs is %d, and must be from 1 to %d", *t.MinRuns, limits.PlannedRuns),
+			"give the number of runs of each test case that an approval must rest on"}
+	case t.ApproveAt != nil && t.BlockBelow != nil && *t.BlockBelow > *t.ApproveAt:
+		return &mistake{pointer + "/block_below", fmt.Sprintf("block_below (%v) is above approve_at (%v)", *t.BlockBelow, *t.ApproveAt),
+			"a rate between the two would be both approved and blocked; swap them, or lower block_below"}
+	}
+	return nil
+}
+
+func checkRate(pointer, key string, rate *float64) *mistake {
+	if rate == nil || (*rate >= 0 && *rate <= 1) {
+		return nil
+	}
+	return &mistake{pointer + "/" + key, fmt.Sprintf("%s is %v, and must be from 0 to 1", key, *rate), "rates are fractions: write 0.95 for 95%"}
+}
