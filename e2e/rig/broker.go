@@ -1,0 +1,117 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+const clusterSize = 3
+
+var serverReady = regexp.MustCompile(`Server is ready`)
+
+// Node is a nats-server process.
+type Node struct {
+	*Process
+	fleet    *Fleet
+	storeDir string
+}
+
+// Restart kills the server if it still runs, starts it again on the same ports and folder, and waits until it listens.
+func (n *Node) Restart() error {
+	n.Kill()
+	return n.start(n.Command)
+}
+
+// Wipe kills the server and deletes its JetStream folder.
+func (n *Node) Wipe() error {
+	n.Kill()
+	return os.RemoveAll(n.storeDir)
+}
+
+func (n *Node) start(command Command) error {
+	process, err := n.fleet.Start(command)
+	if err != nil {
+		return err
+	}
+	n.Process = process
+	_, err = n.AwaitOutput(serverReady)
+	return err
+}
+
+func (f *Fleet) startBroker() error {
+	size := 1
+	if f.Broker == Cluster {
+		size = clusterSize
+	}
+	listen, err := freeAddresses(size)
+	if err != nil {
+		return err
+	}
+	f.URL = "nats://" + strings.Join(listen, ",nats://")
+	if f.Broker == Embedded {
+		return nil
+	}
+	pools := strings.Join(append([]string{DefaultPool}, f.Pools...), ",")
+	if _, err := f.Local("nats-config", f.LoginsDir(), "--listen", listen[0], "--pool", pools); err != nil {
+		return err
+	}
+	switch f.Broker {
+	case Server:
+		return f.startNode(filepath.Join(f.LoginsDir(), "nats-server.conf"), filepath.Join(f.LoginsDir(), "jetstream"))
+	case Cluster:
+		return f.startCluster(listen)
+	default:
+		return nil
+	}
+}
+
+const nodeConfig = `server_name: %q
+listen: %q
+jetstream { store_dir: %q }
+cluster { name: suncly, listen: %q, routes: [%s] }
+include users.conf
+`
+
+func (f *Fleet) startCluster(listen []string) error {
+	peers, err := freeAddresses(len(listen))
+	if err != nil {
+		return err
+	}
+	routes := `"nats://` + strings.Join(peers, `", "nats://`) + `"`
+	for i := range listen {
+		name := fmt.Sprintf("node-%d", i)
+		storeDir := filepath.Join(f.LoginsDir(), name)
+		if err := os.WriteFile(storeDir+".conf", fmt.Appendf(nil, nodeConfig, name, listen[i], storeDir, peers[i], routes), 0o600); err != nil {
+			return err
+		}
+		if err := f.startNode(storeDir+".conf", storeDir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Fleet) startNode(config, storeDir string) error {
+	binary, err := BuildNATS()
+	if err != nil {
+		return err
+	}
+	node := &Node{fleet: f, storeDir: storeDir}
+	f.Nodes = append(f.Nodes, node)
+	return node.start(Command{Binary: binary, Env: Env(), Args: []string{"-c", config}})
+}
+
+func freeAddresses(count int) ([]string, error) {
+	addresses := make([]string, count)
+	for i := range addresses {
+		port, err := FreePort()
+		if err != nil {
+			return nil, err
+		}
+		addresses[i] = loopback(port)
+	}
+	return addresses, nil
+}
