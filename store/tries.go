@@ -54,15 +54,17 @@ type Try struct {
 	body    []byte
 }
 
-// Evidence returns the record of a try that got no answer, or of one whose result never came.
-func (t Try) Evidence() (evidence.Try, error) {
-	record := evidence.Try{Number: t.Number}
-	if t.body == nil {
-		record.Unanswered = "the runner was lost before it reported; the agent may have been called"
-		return record, nil
+// Evidence returns the records of tries that got no answer, or whose result never came.
+func Evidence(tries []Try) ([]evidence.Try, error) {
+	records := make([]evidence.Try, len(tries))
+	for i, try := range tries {
+		if try.body == nil {
+			records[i] = evidence.Try{Number: try.Number, Unanswered: "the runner was lost before it reported; the agent may have been called"}
+		} else if err := json.Unmarshal(try.body, &records[i], canon.Lenient); err != nil {
+			return nil, err
+		}
 	}
-	err := json.Unmarshal(t.body, &record, canon.Lenient)
-	return record, err
+	return records, nil
 }
 
 // Grant commits tries and charges each to its attestation's budget, and marks earlier tries as withheld. It commits

@@ -72,6 +72,10 @@ type Settings struct {
 	Rate        float64 `json:"rate,omitzero"`
 	TimeoutMS   int64   `json:"timeout_ms"`
 	Pool        string  `json:"pool"`
+	// Isolation and CredentialHosts are the runner's settings under attest, which resume takes over. A fleet's
+	// runners have their own.
+	Isolation       string   `json:"isolation,omitzero"`
+	CredentialHosts []string `json:"credential_hosts,omitempty"`
 	// Extensions are the URIs that the user opted in to.
 	Extensions []string `json:"extensions,omitempty"`
 	// BindingChosen and VersionOverride record what flags asked for in place of the card's first choice.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -49,7 +50,7 @@ func StartShared(dir, listen, configFile string) (*Server, error) {
 		host, port, badAddress := net.SplitHostPort(listen)
 		number, badPort := strconv.ParseUint(port, 10, 16)
 		if badAddress != nil || badPort != nil {
-			return nil, fault.Usage("--listen %q is not HOST:PORT", listen).WithHint("write it like 127.0.0.1:4222")
+			return nil, badListen(listen)
 		}
 		if options.Host, options.Port = host, int(number); number == 0 {
 			options.Port = server.RANDOM_PORT
@@ -62,13 +63,16 @@ func StartShared(dir, listen, configFile string) (*Server, error) {
 	if options.StoreDir == "" {
 		options.StoreDir = dir
 	}
+	if err := os.MkdirAll(options.StoreDir, 0o700); err != nil {
+		return nil, err
+	}
 	return start(options)
 }
 
 func start(options *server.Options) (*Server, error) {
 	options.JetStream, options.NoSigs = true, true
 	// Two servers on one folder lose messages without a word.
-	lock := flock.New(filepath.Clean(options.StoreDir) + ".lock")
+	lock := flock.New(LockFile(options.StoreDir))
 	if locked, err := lock.TryLock(); err != nil || !locked {
 		return nil, fault.Refused("nats_folder_in_use", "cannot lock the NATS folder %s: %v", options.StoreDir, errors.Join(err, errInUse)).
 			WithHint("stop the other orchestrator, or set SUNCLY_NATS_URL so that this one joins it")
@@ -90,6 +94,9 @@ func start(options *server.Options) (*Server, error) {
 	}
 	return s, nil
 }
+
+// LockFile is locked for as long as a server uses the folder.
+func LockFile(dir string) string { return filepath.Clean(dir) + ".lock" }
 
 var errInUse = errors.New("another server may be using it")
 

@@ -76,6 +76,8 @@ type Worker struct {
 	Busy     int                `json:"busy"`
 	Model    *evidence.ModelPin `json:"model,omitzero"`
 	Draining bool               `json:"draining,omitzero"`
+	// Leads tells the leading orchestrator from a standby.
+	Leads bool `json:"leads,omitzero"`
 	// Leaving marks a worker's last message.
 	Leaving bool `json:"leaving,omitzero"`
 }
@@ -101,6 +103,8 @@ type Finished struct {
 	Token    string `json:"token"`
 	Lost     bool   `json:"lost,omitzero"`
 	Withheld bool   `json:"withheld,omitzero"`
+	// CallMicros is how long the try took, which tells how far ahead grants may be given.
+	CallMicros int64 `json:"call_us,omitzero"`
 }
 
 // SyncReply answers a Sync.
@@ -120,8 +124,8 @@ type Grant struct {
 	// DelayMS keeps the agent's rate.
 	DelayMS int64 `json:"delay_ms,omitzero"`
 	// A runner calls no more than Concurrency tries of one Agent at once, so it may be granted more in advance.
-	Agent       int `json:"agent,omitzero"`
-	Concurrency int `json:"concurrency,omitzero"`
+	Agent       string `json:"agent,omitzero"`
+	Concurrency int    `json:"concurrency,omitzero"`
 }
 
 // JudgeReport says that a judge is alive, and what it has committed. It only saves time: a lost one is made up for

@@ -1,0 +1,95 @@
+package judgeworker
+
+import (
+	"context"
+	"time"
+
+	"suncly/internal/queue"
+	"suncly/store"
+)
+
+// linger lets a group gather, since a commit costs far more than a row. No agent waits for it.
+const linger = 15 * time.Millisecond
+
+// pending is a judged result on its way into the store.
+type pending struct {
+	delivery  *queue.Delivery
+	message   queue.Result
+	result    store.Result
+	judged    queue.Judged
+	latencyMS float64
+	// reserved is its share of the memory for large results.
+	reserved int64
+}
+
+// commit writes groups of results until the channel is closed. It also sends the judge's heartbeat.
+func (w *Worker) commit(ctx context.Context) {
+	heartbeat := time.NewTicker(queue.Heartbeat)
+	defer heartbeat.Stop()
+	w.report(nil, false)
+	for {
+		select {
+		case first, open := <-w.commits:
+			if !open {
+				w.report(nil, true)
+				return
+			}
+			w.commitGroup(ctx, w.gather(first))
+		case <-heartbeat.C:
+			w.report(nil, false)
+		}
+	}
+}
+
+func (w *Worker) gather(first pending) []pending {
+	time.Sleep(linger)
+	group := []pending{first}
+	for range len(w.commits) {
+		group = append(group, <-w.commits)
+	}
+	return group
+}
+
+func (w *Worker) commitGroup(ctx context.Context, group []pending) {
+	results := make([]store.Result, len(group))
+	for i, item := range group {
+		results[i] = item.result
+	}
+	fates, err := w.store.Record(ctx, results)
+	if err != nil && ctx.Err() == nil {
+		w.log.Warn("cannot record results yet", "error", err)
+	}
+	var judged []queue.Judged
+	for i, item := range group {
+		w.release(item)
+		switch {
+		case err != nil:
+			item.delivery.Later(retryAfter)
+			continue
+		case fates[i] == store.Ungranted:
+			item.delivery.SetAside(errUngranted)
+			continue
+		case fates[i] == store.Accepted:
+			judged = append(judged, item.judged)
+			w.count(item)
+		}
+		w.conn.DropChunks(ctx, item.delivery.Pool, item.message)
+		item.delivery.Done()
+	}
+	w.report(judged, false)
+}
+
+func (w *Worker) count(item pending) {
+	if item.judged.Verdict != "" {
+		w.runs.WithLabelValues(string(item.judged.Verdict)).Inc()
+	}
+	if item.latencyMS > 0 {
+		w.latency.Observe(item.latencyMS / 1000)
+	}
+}
+
+func (w *Worker) report(judged []queue.Judged, leaving bool) {
+	self := w.self
+	self.Busy, self.Leaving = int(w.busy.Load()), leaving
+	w.conn.Report(queue.JudgeReport{Worker: self, Judged: judged})
+}

@@ -1,0 +1,166 @@
+package judgeworker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"suncly/internal/evidence"
+	"suncly/internal/fault"
+	"suncly/internal/queue"
+	"suncly/judgeworker/checks"
+	"suncly/store"
+)
+
+const retryAfter = time.Second
+
+var (
+	errUngranted = fmt.Errorf("%w: no such try was granted", queue.ErrMalformed)
+	// errEarlierWaits holds back a result while an earlier try's is in the stream, since the earlier answer counts.
+	errEarlierWaits = errors.New("an earlier try's result waits")
+	errForwarded    = errors.New("the result waits for a model")
+	errRecorded     = errors.New("the run is recorded")
+)
+
+// handle is the one place where an outcome becomes an ack, a retry or a message set aside.
+func (w *Worker) handle(ctx context.Context, delivery *queue.Delivery, stage queue.Stage) {
+	w.busy.Add(1)
+	item := pending{delivery: delivery}
+	err := w.prepare(ctx, &item, stage)
+	if err == nil {
+		w.commits <- item
+		return
+	}
+	w.release(item)
+	switch {
+	case errors.Is(err, errForwarded), errors.Is(err, errRecorded):
+		delivery.Done()
+	case errors.Is(err, queue.ErrMalformed), fault.Is(err, "not_found"), fault.Is(err, "ambiguous_id"):
+		delivery.SetAside(err)
+	default:
+		if !errors.Is(err, errEarlierWaits) && ctx.Err() == nil {
+			w.log.Warn("cannot judge a result yet", "error", err)
+		}
+		delivery.Later(retryAfter)
+	}
+}
+
+func (w *Worker) release(item pending) {
+	w.bigMemory.Release(item.reserved)
+	w.busy.Add(-1)
+}
+
+func (w *Worker) prepare(ctx context.Context, item *pending, stage queue.Stage) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: judging it panicked: %v", queue.ErrMalformed, cause)
+		}
+	}()
+	delivery := item.delivery
+	if item.message, err = delivery.Result(stage); err != nil {
+		return err
+	}
+	plan, err := w.planOf(ctx, item.message.Attestation, delivery.Pool)
+	if err != nil {
+		return err
+	}
+	if plan.Plan.ID != item.message.Attestation || item.message.Ordinal >= plan.Planned || item.message.Number < 1 {
+		return errUngranted
+	}
+	grant := store.Try{RunKey: store.RunKey{Attestation: plan.Seq, Ordinal: item.message.Ordinal}, Number: item.message.Number, Token: item.message.Token}
+	tries, err := w.earlierTries(ctx, item, grant, stage)
+	if err != nil {
+		return err
+	}
+	try, err := w.load(ctx, item, stage)
+	if err != nil {
+		return err
+	}
+	item.judged = queue.Judged{RunRef: item.message.RunRef, Number: grant.Number}
+	if try.Unanswered != "" {
+		item.judged.RetryAfterMS = min(max(item.message.RetryAfterMS, 0), (24 * time.Hour).Milliseconds())
+		item.result, err = store.UnansweredResult(grant, try, time.Now().Add(time.Duration(item.judged.RetryAfterMS)*time.Millisecond))
+		return err
+	}
+	judgement, err := w.judge(ctx, plan, item, try, stage)
+	if err != nil {
+		return err
+	}
+	item.judged.Verdict, item.latencyMS = judgement.Verdict, judgement.LatencyMS
+	item.result, err = store.RunResult(grant, plan.cases.Transcript(plan.Plan.ID, grant.Ordinal, append(tries, try), judgement))
+	return err
+}
+
+// load joins a large result. Only Layer 1 reserves memory for it: model work is bounded by its few slots, and must not
+// make Layer 1 wait.
+func (w *Worker) load(ctx context.Context, item *pending, stage queue.Stage) (evidence.Try, error) {
+	if size := item.message.Bytes(); size > 0 && stage == queue.Layer1 {
+		if err := w.bigMemory.Acquire(ctx, size); err != nil {
+			return evidence.Try{}, err
+		}
+		item.reserved = size
+	}
+	whole, err := w.conn.Join(ctx, item.delivery.Pool, item.message)
+	if err != nil {
+		return evidence.Try{}, err
+	}
+	item.message.Try = nil
+	whole.Try.Number = item.message.Number
+	return *whole.Try, nil
+}
+
+// earlierTries returns the tries before this one. The usual result is a first try, small and bound for no model, and
+// needs no look at the store before its commit checks the token.
+func (w *Worker) earlierTries(ctx context.Context, item *pending, grant store.Try, stage queue.Stage) ([]evidence.Try, error) {
+	if grant.Number == 1 && stage == queue.Layer1 && item.message.Chunks == nil {
+		return nil, nil
+	}
+	tries, err := w.store.Tries(ctx, grant.RunKey)
+	if err != nil {
+		return nil, err
+	}
+	if len(tries) < grant.Number || tries[grant.Number-1].Token != grant.Token {
+		return nil, errUngranted
+	}
+	if recorded, err := w.store.Verdicts(ctx, grant.Attestation, []int{grant.Ordinal}); err != nil {
+		return nil, err
+	} else if len(recorded) > 0 {
+		return nil, errRecorded
+	}
+	earlier := tries[:grant.Number-1]
+	if slices.ContainsFunc(earlier, func(try store.Try) bool { return try.Outcome == "" }) {
+		first, err := w.conn.EarliestWaiting(ctx, item.delivery.Pool, item.message.RunRef)
+		if err != nil {
+			return nil, err
+		} else if first > 0 && first < grant.Number {
+			return nil, errEarlierWaits
+		}
+	}
+	return store.Evidence(earlier)
+}
+
+func (w *Worker) judge(ctx context.Context, plan *plan, item *pending, try evidence.Try, stage queue.Stage) (evidence.Judgement, error) {
+	index, _ := plan.cases.Locate(item.message.Ordinal)
+	judge, err := plan.judges[index]()
+	if err != nil {
+		return evidence.Judgement{}, err
+	}
+	layer1 := judge.Judge(try)
+	pin := plan.Plan.Settings.Model
+	if pin == nil || len(layer1.Questions) == 0 {
+		return layer1.Judgement, nil
+	}
+	if pinned := queue.ModelStage(*pin); stage != pinned {
+		if err := item.delivery.Forward(ctx, item.message, pinned); err != nil {
+			return evidence.Judgement{}, err
+		}
+		return evidence.Judgement{}, errForwarded
+	}
+	calls, err := w.askModel(ctx, plan.Seq, layer1.Questions)
+	if err != nil {
+		return evidence.Judgement{}, err
+	}
+	return checks.ApplyModel(layer1, calls), nil
+}

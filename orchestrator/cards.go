@@ -1,0 +1,48 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"suncly/internal/card"
+	"suncly/internal/fault"
+	"suncly/internal/origin"
+	"suncly/internal/queue"
+)
+
+// workerPatience is how long a request waits for a runner or a judge that may just be starting.
+const workerPatience = 10 * time.Second
+
+// fetchCard returns a card and where it was found. One that needs the credential is fetched by a runner of the pool.
+func (o *Orchestrator) fetchCard(ctx context.Context, address, pool string) (*card.Card, string, error) {
+	location, err := card.Locate(address)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(o.config.CardHosts) > 0 && !o.config.CardHosts.Allows(location) {
+		return nil, "", fault.Refused("card_host_not_allowed", "this orchestrator does not fetch cards from %s", origin.Of(location)).
+			WithHint("ask its operator to add the host with --allow-card-host")
+	}
+	fetched, err := card.Fetch(ctx, o.cards, origin.Normalize(location))
+	if fault.Is(err, "card_unauthorized") {
+		fetched.URL = origin.Normalize(location)
+		fetched.Raw, err = o.fetchThroughRunner(ctx, fetched.URL, pool)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	parsed, err := card.Parse(fetched.Raw)
+	return parsed, fetched.URL, err
+}
+
+func (o *Orchestrator) fetchThroughRunner(ctx context.Context, address, pool string) ([]byte, error) {
+	for began := time.Now(); time.Since(began) < workerPatience; {
+		raw, err := queue.Call[[]byte](ctx, o.config.Conn, queue.CardRoute(pool), address)
+		if !errors.Is(err, queue.ErrNoAnswer) || !queue.Pause(ctx, 50*time.Millisecond) {
+			return raw, err
+		}
+	}
+	return nil, fault.Refused("card_unauthorized", "the card at %s needs a credential, and no runner of pool %s is up to fetch it", address, pool).
+		WithHint("start a runner that holds the credential; `suncly help credentials` shows how")
+}

@@ -1,0 +1,104 @@
+package schedule
+
+import (
+	"fmt"
+	"time"
+
+	"suncly/internal/queue"
+)
+
+const (
+	// jobPatience is how long a job may go unasked before the sweep looks for it in the stream.
+	jobPatience = 3 * time.Second
+	// offerLead publishes a rate-limited job this much before its time, to cover its way to a runner.
+	offerLead = 100 * time.Millisecond
+	// mostUnsettled bounds, beyond the concurrency, an attestation's runs that wait for a judge or a retry.
+	mostUnsettled = 2048
+)
+
+// Pool is what is known of a pool's live runners.
+type Pool struct {
+	Slots int
+	// Lone is the id of the only runner, and empty when there are none or several.
+	Lone string
+}
+
+// Offer is a job to publish.
+type Offer struct {
+	queue.RunRef
+	Pool string
+	// Case is the index of the run's case.
+	Case int
+	// DedupID is the run key, with a generation if the run may have been offered before.
+	DedupID string
+}
+
+// Offers fills each agent's window, giving its attestations turns.
+func (s *Schedule) Offers(now time.Time, pools map[string]Pool) []Offer {
+	var offers []Offer
+	for _, g := range s.agents {
+		if now.Before(g.pausedUntil) {
+			continue
+		}
+		_, interval := g.limits()
+		for passed := 0; passed < len(g.attestations) && !g.nextOffer.After(now.Add(offerLead)); {
+			g.turn %= len(g.attestations)
+			a := g.attestations[g.turn]
+			var r *run
+			if g.busy(a, pools) < g.window(pools[a.pool()]) {
+				r = a.take(now)
+			}
+			// A full circle with no offer leaves the turn where it was.
+			g.turn++
+			if r == nil {
+				passed++
+				continue
+			}
+			passed = 0
+			g.nextOffer = latest(g.nextOffer, now).Add(interval)
+			offers = append(offers, s.offer(r, now))
+		}
+	}
+	return offers
+}
+
+// busy counts the places in the window that are taken, as a sees it. Jobs in a pool with no runner take none from others.
+func (g *agent) busy(a *attestation, pools map[string]Pool) int {
+	busy := g.calling
+	for _, other := range g.attestations {
+		if other.pool() == a.pool() || pools[other.pool()].Slots > 0 {
+			busy += other.inState[offered]
+		}
+	}
+	return busy
+}
+
+// take picks the next run that the budget has room for: a due retry first, else a new one.
+func (a *attestation) take(now time.Time) *run {
+	if a.halted(now) || a.cost+a.inState[offered] >= a.plan.Settings.Budget {
+		return nil
+	}
+	if len(a.backlog) > 0 && !a.backlog[0].until.After(now) {
+		return a.backlog[0]
+	}
+	for a.next < a.planned && a.begun[a.next] {
+		a.next++
+	}
+	if a.next == a.planned || len(a.open) >= a.plan.Settings.Concurrency+mostUnsettled {
+		return nil
+	}
+	return a.begin(a.next)
+}
+
+func (s *Schedule) offer(r *run, now time.Time) Offer {
+	a := r.of
+	index, attempt := a.cases.Locate(r.ordinal)
+	id := fmt.Sprintf("%s/%s/%d", a.plan.ID, a.cases[index].ID, attempt)
+	if r.offers > 0 || a.inherited {
+		id = fmt.Sprintf("%s#%s.%d", id, s.term, r.offers)
+	}
+	r.offers++
+	r.enter(offered)
+	r.until = now.Add(jobPatience)
+	return Offer{RunRef: r.ref(), Pool: a.pool(), Case: index, DedupID: id}
+}

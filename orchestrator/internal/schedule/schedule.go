@@ -1,0 +1,153 @@
+// Package schedule decides which run may be tried when: windows, rates, budgets, leases and retries. It does no I/O
+// and reads no clock, and is not safe for concurrent use. All that it holds can be rebuilt from the store.
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"suncly/internal/canon"
+	"suncly/internal/contract"
+	"suncly/internal/evidence"
+	"suncly/internal/queue"
+	"suncly/store"
+)
+
+// Schedule holds the open attestations of one queue.
+type Schedule struct {
+	attestations map[string]*attestation
+	agents       map[string]*agent
+	tokens       map[poolToken]*run
+	// term tells this schedule's dedup ids from those of every earlier one.
+	term string
+}
+
+// poolToken keeps one pool from touching another's tries.
+type poolToken struct{ pool, token string }
+
+// New makes an empty schedule. term must differ from that of every earlier one.
+func New(term string) *Schedule {
+	return &Schedule{attestations: map[string]*attestation{}, agents: map[string]*agent{}, tokens: map[poolToken]*run{}, term: term}
+}
+
+// Stored is what the store knows of an open attestation.
+type Stored struct {
+	store.Attestation
+	Cases     evidence.Cases
+	Runs      []evidence.Run
+	OpenTries map[int][]store.Try
+	// Inherited says that an earlier schedule may have published its jobs.
+	Inherited bool
+}
+
+type attestation struct {
+	seq       int64
+	plan      evidence.Plan
+	cases     evidence.Cases
+	agent     *agent
+	inherited bool
+
+	planned, cost int
+	counts        evidence.Counts
+	withheld      int
+	cancelledAt   time.Time
+
+	// open holds the runs that were offered and are not settled. Runs from next on are new, unless begun says otherwise.
+	open    map[int]*run
+	inState [states]int
+	next    int
+	begun   []bool
+	// backlog holds the waiting runs, soonest first.
+	backlog []*run
+}
+
+// Add takes on an attestation. Tries of unknown fate keep their lease until leasesUntil.
+func (s *Schedule) Add(stored Stored, now, leasesUntil time.Time) {
+	a := &attestation{
+		seq: stored.Seq, plan: stored.Plan, cases: stored.Cases, inherited: stored.Inherited,
+		planned: stored.Planned, cost: stored.CostTotal, open: map[int]*run{}, begun: make([]bool, stored.Planned),
+	}
+	name := a.plan.Agent.Name
+	if s.agents[name] == nil {
+		s.agents[name] = &agent{key: canon.Digest([]byte(name))[len("sha256:"):][:16], callers: map[string]int{}}
+	}
+	a.agent = s.agents[name]
+	a.agent.attestations = append(a.agent.attestations, a)
+	s.attestations[a.plan.ID] = a
+
+	for _, recorded := range stored.Runs {
+		a.begun[recorded.Ordinal] = true
+		a.counts.Add(recorded.Verdict, 1)
+	}
+	for ordinal, tries := range stored.OpenTries {
+		if a.begun[ordinal] {
+			continue // recorded between the two reads
+		}
+		r := a.begin(ordinal)
+		for _, try := range tries {
+			s.granted(r, try.Token, try.Worker)
+		}
+		r.until = leasesUntil
+		s.learn(r, tries[len(tries)-1], now)
+	}
+	if stored.CancelRequested {
+		a.cancelledAt = now
+	}
+}
+
+// Has reports whether the attestation is scheduled.
+func (s *Schedule) Has(id string) bool { return s.attestations[id] != nil }
+
+// IDs lists the scheduled attestations.
+func (s *Schedule) IDs() []string {
+	ids := make([]string, 0, len(s.attestations))
+	for id := range s.attestations {
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+// Remove drops an attestation. Its runners are told to abandon their tries when they next report them.
+func (s *Schedule) Remove(id string) {
+	a := s.attestations[id]
+	if a == nil {
+		return
+	}
+	for _, r := range a.open {
+		s.settle(r)
+	}
+	delete(s.attestations, id)
+	a.agent.attestations = slices.DeleteFunc(a.agent.attestations, func(other *attestation) bool { return other == a })
+	if len(a.agent.attestations) == 0 {
+		delete(s.agents, a.plan.Agent.Name)
+	}
+}
+
+// Cancel stops new tries of an attestation.
+func (s *Schedule) Cancel(id string, now time.Time) {
+	if a := s.attestations[id]; a != nil && a.cancelledAt.IsZero() {
+		a.cancelledAt = now
+	}
+}
+
+// halted reports whether no try may start any more, even one that was granted.
+func (a *attestation) halted(now time.Time) bool {
+	return !a.cancelledAt.IsZero() || !now.Before(a.plan.Deadline)
+}
+
+func (a *attestation) pool() string { return a.plan.Settings.Pool }
+
+// triesAllowed is one for failure probes, whose repetition could hide the crash that they look for.
+func (a *attestation) triesAllowed(ordinal int) int {
+	if index, _ := a.cases.Locate(ordinal); a.cases[index].TestCase.Kind == contract.KindFailure {
+		return 1
+	}
+	return 1 + a.plan.Settings.Retries
+}
+
+func (s *Schedule) find(ref queue.RunRef) *run {
+	if a := s.attestations[ref.Attestation]; a != nil {
+		return a.open[ref.Ordinal]
+	}
+	return nil
+}

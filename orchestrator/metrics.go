@@ -1,0 +1,78 @@
+package orchestrator
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+var (
+	leaderGauge  = prometheus.NewDesc("suncly_leader", "1 on the orchestrator that leads the queue.", nil, nil)
+	backlogGauge = prometheus.NewDesc("suncly_backlog_runs", "Planned runs of open attestations that have no verdict yet.", []string{"pool"}, nil)
+	stateGauge   = prometheus.NewDesc("suncly_open_runs", "Runs whose job is offered, that are calling the agent, or whose answer waits for a judge.", []string{"pool", "state"}, nil)
+	slotsGauge   = prometheus.NewDesc("suncly_runner_slots", "Slots of live runners.", []string{"pool"}, nil)
+)
+
+type metrics struct {
+	of                *Orchestrator
+	tries, unanswered prometheus.Counter
+	attestations      *prometheus.CounterVec
+}
+
+func newMetrics(registry prometheus.Registerer, o *Orchestrator) *metrics {
+	factory := promauto.With(registry)
+	m := &metrics{
+		of:    o,
+		tries: factory.NewCounter(prometheus.CounterOpts{Name: "suncly_tries_total", Help: "Tries granted, each charged to a budget."}),
+		unanswered: factory.NewCounterVec(prometheus.CounterOpts{Name: "suncly_runs_total", Help: "Runs that this process recorded."},
+			[]string{"verdict"}).WithLabelValues("inconclusive"),
+		attestations: factory.NewCounterVec(prometheus.CounterOpts{Name: "suncly_attestations_total", Help: "Attestations signed."}, []string{"status"}),
+	}
+	if registry != nil {
+		registry.MustRegister(m)
+	}
+	return m
+}
+
+func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, gauge := range []*prometheus.Desc{leaderGauge, backlogGauge, stateGauge, slotsGauge} {
+		descriptions <- gauge
+	}
+}
+
+// Collect reads the gauges from the schedule. A standby has none.
+func (m *metrics) Collect(values chan<- prometheus.Metric) {
+	gauge := func(description *prometheus.Desc, value int, labels ...string) {
+		values <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
+	}
+	t := m.of.term.Load()
+	if t == nil {
+		gauge(leaderGauge, 0)
+		return
+	}
+	gauge(leaderGauge, 1)
+	type load struct{ backlog, offered, calling, answered, slots int }
+	pools := map[string]*load{}
+	t.locked(func(now time.Time) {
+		runners := t.roster.pools(now)
+		for pool := range t.ensured {
+			pools[pool] = &load{slots: runners[pool].Slots}
+		}
+		for _, id := range t.schedule.IDs() {
+			progress, _ := t.schedule.Progress(id)
+			sum := pools[progress.Pool]
+			sum.backlog += progress.Unsettled
+			sum.offered += progress.Offered
+			sum.calling += progress.Calling
+			sum.answered += progress.Answered
+		}
+	})
+	for pool, sum := range pools {
+		gauge(backlogGauge, sum.backlog, pool)
+		gauge(slotsGauge, sum.slots, pool)
+		gauge(stateGauge, sum.offered, pool, "offered")
+		gauge(stateGauge, sum.calling, pool, "calling")
+		gauge(stateGauge, sum.answered, pool, "answered")
+	}
+}

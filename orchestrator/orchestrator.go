@@ -1,0 +1,167 @@
+// Package orchestrator plans attestations, grants every try within the budget, and closes and signs the evidence.
+// It never holds an agent's credential or the model key.
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"suncly/internal/api"
+	"suncly/internal/card"
+	"suncly/internal/origin"
+	"suncly/internal/queue"
+	"suncly/orchestrator/internal/schedule"
+	"suncly/orchestrator/policy"
+	"suncly/store"
+)
+
+const (
+	// leadFor is how long a standby waits after the leader's death.
+	leadFor    = 8 * time.Second
+	renewEvery = 2 * time.Second
+	// soloFailures is how many terms in a row may fail before a solo orchestrator gives up.
+	soloFailures = 5
+)
+
+// Config sets up an orchestrator. One that only reads and decides needs Store and Home alone.
+type Config struct {
+	Store *store.Store
+	// Home holds the signing key.
+	Home string
+	Conn *queue.Conn
+	// Queue names the attestations that this orchestrator and its standbys own.
+	Queue string
+	// Solo is an orchestrator that serves one command: it answers no requests, and stops on a lasting error.
+	Solo    bool
+	Policy  *policy.Policy
+	ModelID string
+	// Isolation and CredentialHosts describe a solo orchestrator's runner, for the evidence.
+	Isolation       string
+	CredentialHosts []string
+	// CardHosts, if any, are the only hosts that cards are fetched from.
+	CardHosts origin.List
+	Roots     *x509.CertPool
+	UseProxy  bool
+	Log       *slog.Logger
+	Metrics   prometheus.Registerer
+}
+
+// Orchestrator leads a queue while it holds its lease in the store, and stands by otherwise.
+type Orchestrator struct {
+	config  Config
+	store   *store.Store
+	log     *slog.Logger
+	self    queue.Worker
+	lease   store.Lease
+	cards   *http.Client
+	metrics *metrics
+	layouts layoutCache
+
+	term atomic.Pointer[term]
+	// adopted holds the ids that Adopt has moved to this queue and that are not scheduled yet.
+	adopted sync.Map
+
+	mu sync.Mutex
+	// sealed is closed and replaced whenever an attestation is sealed.
+	sealed chan struct{}
+}
+
+// New makes an orchestrator that does nothing until Run.
+func New(config Config) *Orchestrator {
+	o := &Orchestrator{
+		config: config, store: config.Store, log: cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
+		self: queue.NewWorker(queue.RoleOrchestrator), cards: card.NewHTTPClient(config.Roots, config.UseProxy), sealed: make(chan struct{}),
+	}
+	o.lease = store.Lease{Queue: config.Queue, Holder: o.self.ID}
+	o.metrics = newMetrics(config.Metrics, o)
+	return o
+}
+
+// Local is the service for a caller who has the store and the key anyway.
+func (o *Orchestrator) Local() api.Service { return desk{Orchestrator: o, local: true} }
+
+// RunnerSlots is how many slots a lone runner needs for an agent of this concurrency.
+func RunnerSlots(concurrency int) int { return schedule.SlotsFor(concurrency) }
+
+// Run leads whenever it can, until the context ends. Each term starts afresh from the store, so the answer to any
+// doubt about a commit is to end the term.
+func (o *Orchestrator) Run(ctx context.Context) error {
+	defer o.resign(ctx)
+	for failures := 0; ; {
+		began := time.Now()
+		err := o.leadIfFree(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			o.log.Warn("not leading", "error", err)
+			if failures++; time.Since(began) > time.Minute {
+				failures = 1
+			}
+			if o.config.Solo && failures == soloFailures {
+				return err
+			}
+		}
+		o.config.Conn.Report(queue.JudgeReport{Worker: o.self})
+		queue.Pause(ctx, time.Second)
+	}
+}
+
+func (o *Orchestrator) leadIfFree(ctx context.Context) error {
+	if err := o.config.Conn.Ready(); err != nil {
+		return err
+	}
+	asked := time.Now()
+	leads, err := o.store.Lead(ctx, o.lease, leadFor)
+	if err != nil || !leads {
+		return err
+	}
+	o.log.Info("leading", "queue", o.lease.Queue, "id", o.self.ID)
+	return newTerm(o, asked).run(ctx)
+}
+
+func (o *Orchestrator) resign(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewEvery)
+	defer cancel()
+	if err := o.store.Resign(ctx, o.lease); err != nil {
+		o.log.Warn("a standby must wait for the lease to run out", "error", err)
+	}
+	leaving := o.self
+	leaving.Leaving = true
+	o.config.Conn.Report(queue.JudgeReport{Worker: leaving})
+}
+
+// Ready says why the orchestrator could not lead now. A standby is ready.
+func (o *Orchestrator) Ready(ctx context.Context) error {
+	return errors.Join(o.config.Conn.Ready(), o.store.Ping(ctx))
+}
+
+// nextSeal returns a channel that is closed when an attestation is next sealed.
+func (o *Orchestrator) nextSeal() <-chan struct{} {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.sealed
+}
+
+func (o *Orchestrator) announceSeal() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	close(o.sealed)
+	o.sealed = make(chan struct{})
+}
+
+// lookAtStore tells the current term that the store has news for it.
+func (o *Orchestrator) lookAtStore() {
+	if t := o.term.Load(); t != nil {
+		t.storeChanged.ring()
+	}
+}

@@ -1,0 +1,47 @@
+package runnerworker
+
+import "sync"
+
+// gates keeps each agent's concurrency, in order of arrival, when this runner holds more grants than it may use at once.
+type gates struct {
+	mu      sync.Mutex
+	byAgent map[string]*gate
+}
+
+type gate struct {
+	limit, inside int
+	line          []chan struct{}
+}
+
+// enter joins the agent's line. Once the channel is closed the caller is inside, and must leave.
+func (g *gates) enter(agent string, limit int) <-chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.byAgent == nil {
+		g.byAgent = map[string]*gate{}
+	}
+	if g.byAgent[agent] == nil {
+		g.byAgent[agent] = &gate{}
+	}
+	own, turn := g.byAgent[agent], make(chan struct{})
+	own.limit, own.line = max(limit, 1), append(own.line, turn)
+	own.admit()
+	return turn
+}
+
+func (g *gates) leave(agent string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	own := g.byAgent[agent]
+	own.inside--
+	if own.admit(); own.inside == 0 {
+		delete(g.byAgent, agent)
+	}
+}
+
+func (g *gate) admit() {
+	for ; g.inside < g.limit && len(g.line) > 0; g.inside++ {
+		close(g.line[0])
+		g.line = g.line[1:]
+	}
+}

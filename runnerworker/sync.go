@@ -1,0 +1,116 @@
+package runnerworker
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"suncly/internal/queue"
+)
+
+const longestSyncWait = 500 * time.Millisecond
+
+// syncUntil keeps one request to the orchestrator under way at a time; whatever happens meanwhile goes in the next.
+func (w *Worker) syncUntil(drained <-chan struct{}) {
+	heartbeat := time.NewTicker(queue.Heartbeat)
+	defer heartbeat.Stop()
+	renew, wait := true, time.Duration(0)
+	for {
+		err := w.sync(w.alive, renew, false)
+		news := w.news
+		var retry <-chan time.Time
+		if err == nil {
+			renew, wait = false, 0
+		} else {
+			if wait < longestSyncWait && 2*wait >= longestSyncWait && w.alive.Err() == nil {
+				w.log.Warn("no orchestrator answers yet", "error", err)
+			}
+			wait = min(max(2*wait, 5*time.Millisecond), longestSyncWait)
+			renew, news, retry = true, nil, time.After(wait)
+		}
+		select {
+		case <-news:
+		case <-retry:
+		case <-heartbeat.C:
+			renew = true
+		case <-drained:
+			ctx, cancel := context.WithTimeout(w.alive, time.Second)
+			defer cancel()
+			_ = w.sync(ctx, false, true) // unheard, the orchestrator notices within a lease
+			return
+		}
+	}
+}
+
+func (w *Worker) sync(ctx context.Context, renew, leaving bool) error {
+	sent := time.Now()
+	news, asked := w.gather(renew)
+	news.Worker.Leaving = leaving
+	reply, err := w.conn.Sync(ctx, news)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.asking, w.finished, w.halted = w.asking[len(asked):], w.finished[len(news.Finished):], reply.Halted
+	for _, token := range news.Held {
+		if t := w.held[token]; t != nil {
+			t.confirmed = sent
+		}
+	}
+	for _, token := range reply.Revoked {
+		if t := w.held[token]; t != nil {
+			t.revoked = true
+		}
+	}
+	for _, token := range reply.Abandoned {
+		if t := w.held[token]; t != nil {
+			t.abandon()
+		}
+	}
+	for i, t := range asked {
+		if t.confirmed = sent; reply.Grants[i].Number > 0 {
+			w.start(t, reply.Grants[i])
+		} else {
+			t.delivery.Done()
+		}
+	}
+	if len(w.asking)+len(w.finished) > 0 {
+		w.announce()
+	}
+	return nil
+}
+
+func (w *Worker) gather(renew bool) (queue.Sync, []*try) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	news := queue.Sync{Worker: w.self, Finished: w.finished[:min(len(w.finished), queue.SyncBatch)]}
+	news.Worker.Busy, news.Worker.Draining = len(w.held), !w.draining.IsZero()
+	if news.Worker.Draining {
+		w.handBack()
+	}
+	asked := w.asking[:min(len(w.asking), queue.SyncBatch)]
+	for _, t := range asked {
+		t.sent = true
+		news.Asks = append(news.Asks, t.ticket)
+	}
+	if renew {
+		for token := range w.held {
+			news.Held = append(news.Held, token)
+		}
+	}
+	return news, asked
+}
+
+// handBack returns the jobs that cost nothing yet. One whose ask may have been granted is kept while there is hope of
+// hearing so.
+func (w *Worker) handBack() {
+	hopeless := time.Since(w.draining) > queue.TryLease || w.alive.Err() != nil
+	w.asking = slices.DeleteFunc(w.asking, func(t *try) bool {
+		if t.sent && !hopeless {
+			return false
+		}
+		t.delivery.Later(0)
+		return true
+	})
+}

@@ -1,0 +1,125 @@
+// Package runnerworker calls agents. It alone holds their credentials, and nothing leaves it unredacted.
+// It has no store and no signing key, and calls an agent only once for each grant.
+package runnerworker
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"suncly/internal/job"
+	"suncly/internal/queue"
+	"suncly/runnerworker/internal/execute"
+)
+
+// CredentialHelp explains the ways to give a runner a credential.
+const CredentialHelp = execute.Help
+
+// Config sets up a runner. It holds no secret, so it can be handed to a child process.
+type Config struct {
+	Pool            string   `json:"pool"`
+	Slots           int      `json:"slots"`
+	AllowHosts      []string `json:"allow_hosts"`
+	CredentialsFile string   `json:"credentials_file"`
+	CAFile          string   `json:"ca_file"`
+	UseProxy        bool     `json:"use_proxy"`
+	// IsolateWith is a command that calls ServeOne. If it is set, each try runs in a process of its own.
+	IsolateWith []string `json:"isolate_with"`
+}
+
+// Environment is all that a runner started as a child may inherit.
+func Environment(credentialsFile string) []string { return execute.Environment(credentialsFile) }
+
+// ServeOne makes the one try that stdin describes, for a runner that isolates its tries.
+func ServeOne(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
+	return execute.ServeOne(ctx, stdin, stdout)
+}
+
+type executor interface {
+	Try(ctx context.Context, spec job.Spec) execute.Result
+	FetchCard(ctx context.Context, cardURL string) ([]byte, error)
+	Close()
+}
+
+// Worker serves one pool.
+type Worker struct {
+	config   Config
+	executor executor
+	conn     *queue.Conn
+	log      *slog.Logger
+	calls    prometheus.Histogram
+	self     queue.Worker
+	gates    gates
+
+	// alive ends when the worker is aborted, and with it every try.
+	alive context.Context
+	abort context.CancelFunc
+	news  chan struct{}
+
+	mu       sync.Mutex
+	draining time.Time
+	// asking waits for a grant, held has one, and finished is still to be reported.
+	asking   []*try
+	held     map[string]*try
+	finished []queue.Finished
+	halted   []string
+}
+
+// New loads the credentials, and refuses ones that are bound to no origin.
+func New(config Config) (*Worker, error) {
+	w := &Worker{config: config, self: queue.NewWorker(queue.RoleRunner), news: make(chan struct{}, 1), held: map[string]*try{}}
+	w.self.Pool, w.self.Slots = config.Pool, config.Slots
+	w.alive, w.abort = context.WithCancel(context.Background())
+	calling := execute.Config{AllowHosts: config.AllowHosts, CredentialsFile: config.CredentialsFile, CAFile: config.CAFile, UseProxy: config.UseProxy}
+	var err error
+	if len(config.IsolateWith) > 0 {
+		w.executor, err = execute.NewIsolated(calling, config.IsolateWith)
+	} else {
+		w.executor, err = execute.New(calling)
+	}
+	return w, err
+}
+
+// Run takes jobs until the context ends, and then finishes the tries that it was granted. log and metrics may be nil.
+func (w *Worker) Run(ctx context.Context, conn *queue.Conn, log *slog.Logger, metrics prometheus.Registerer) error {
+	defer w.executor.Close()
+	defer w.abort()
+	w.conn, w.log = conn, cmp.Or(log, slog.New(slog.DiscardHandler))
+	w.calls = promauto.With(metrics).NewHistogram(prometheus.HistogramOpts{
+		Name: "suncly_try_seconds", Help: "Tries that this runner made, by how long they took.", Buckets: prometheus.ExponentialBuckets(0.005, 3, 11),
+	})
+	if err := queue.Serve(ctx, conn, queue.CardRoute(w.config.Pool), w.executor.FetchCard); err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.draining = time.Now()
+		w.announce()
+	})
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		conn.PullJobs(ctx, w.config.Pool, w.config.Slots, w.take)
+	}()
+	w.log.Info("runner started", "id", w.self.ID, "pool", w.config.Pool, "slots", w.config.Slots)
+	w.syncUntil(drained)
+	return nil
+}
+
+// Abort abandons every try. Run returns soon after its context has ended too.
+func (w *Worker) Abort() { w.abort() }
+
+// announce wakes the sync loop.
+func (w *Worker) announce() {
+	select {
+	case w.news <- struct{}{}:
+	default:
+	}
+}
