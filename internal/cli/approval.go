@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"suncly/internal/api"
+	"suncly/internal/card"
+	"suncly/internal/contract/draft"
+	"suncly/internal/fault"
+	"suncly/internal/plain"
+)
+
+// start submits, and asks on the terminal if the contract needs approval.
+func (a *app) start(ctx context.Context, service api.Service, submission api.Submission) (api.Receipt, error) {
+	receipt, err := service.Submit(context.WithoutCancel(ctx), submission)
+	if err == nil && receipt.Draft != nil {
+		receipt, err = a.seekApproval(ctx, service, submission, receipt.Draft)
+	}
+	switch {
+	case err != nil:
+	case receipt.Repeated:
+		a.note("This request had already started attestation %s.", receipt.ID)
+	case receipt.Reused:
+		a.note("Using version %d of the contract, approved by %s.", receipt.Contract.Version, receipt.Contract.ApprovedBy)
+	default:
+		a.note("Version %d of the contract is approved by %s.", receipt.Contract.Version, receipt.Contract.ApprovedBy)
+	}
+	if err == nil && submission.ContractName != "" && submission.Draft.Criteria() != (draft.Options{}) {
+		a.note("--latency-limit, --accept-direct-message and --streaming apply only where %s does not say.", submission.ContractName)
+	}
+	return receipt, err
+}
+
+// seekApproval submits again with the very contract that was shown, so that a card that changes meanwhile is refused.
+func (a *app) seekApproval(ctx context.Context, service api.Service, submission api.Submission, shown *api.Draft) (api.Receipt, error) {
+	if !isTerminal(os.Stdin) {
+		return api.Receipt{}, fault.Refused("approval_required", "the contract (%s) is not approved, and there is no terminal to ask on",
+			plain.Count(len(shown.Contract.TestCases), "test case")).
+			WithHint("read it with --export-draft FILE, then approve it with --approve-as NAME")
+	}
+	draft.Describe(a.diagnostics, shown.Contract)
+	a.note("It will be run %s against %s.", plain.Count(submission.Runs, "time"), strings.Join(slices.Compact(shown.Calls), ", "))
+	answer, err := a.ask(ctx, "Approve this contract? [y/N] ")
+	if err != nil {
+		return api.Receipt{}, err
+	}
+	if answer = folded(answer); answer != "y" && answer != "yes" {
+		return api.Receipt{}, fault.Refused("not_approved", "the contract was not approved, so nothing ran").
+			WithHint("to change it, write it out with --export-draft FILE, edit it, and pass --contract FILE")
+	}
+	user := cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"))
+	name, err := a.ask(ctx, fmt.Sprintf("Your name, for the record [%s]: ", plain.Line(user)))
+	submission.ApproveAs = cmp.Or(name, user)
+	if err = cmp.Or(err, api.CheckName("the approval", submission.ApproveAs)); err != nil {
+		return api.Receipt{}, err
+	}
+	submission.ContractName, submission.Draft = "the contract that was shown", api.DraftOptions{}
+	if submission.Contract, err = json.Marshal(shown.Contract); err != nil {
+		return api.Receipt{}, err
+	}
+	return service.Submit(context.WithoutCancel(ctx), submission)
+}
+
+var keyboard = bufio.NewReader(os.Stdin)
+
+func (a *app) ask(ctx context.Context, question string) (string, error) {
+	fmt.Fprint(a.diagnostics, question)
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := keyboard.ReadString('\n') // the end of input is an empty answer
+		typed <- strings.TrimSpace(line)
+	}()
+	select {
+	case line := <-typed:
+		return line, nil
+	case <-ctx.Done():
+		fmt.Fprintln(a.diagnostics)
+		return "", ctx.Err()
+	}
+}
+
+type exportedDraft struct {
+	File                  string     `json:"draft_file"`
+	CardHash              string     `json:"card_hash"`
+	TestCases             int        `json:"test_cases"`
+	SkillsWithoutTestCase []string   `json:"skills_without_test_case"`
+	Exit                  fault.Exit `json:"exit_code"`
+}
+
+func (a *app) exportDraft(ctx context.Context, service api.Service, submission api.Submission, path string) error {
+	submission.DraftOnly = true
+	receipt, err := service.Submit(ctx, submission)
+	if err == nil {
+		err = a.writeDraft(path, receipt.Draft)
+	}
+	if err != nil || path == "-" {
+		return err
+	}
+	content := receipt.Draft.Contract
+	return a.print(exportedDraft{path, content.CardHash, len(content.TestCases), content.SkillsWithoutTestCase, fault.ExitOK}, func() {
+		a.say("Wrote %s with %s.", path, plain.Count(len(content.TestCases), "test case"))
+		if untested := len(content.SkillsWithoutTestCase); untested > 0 {
+			a.say("It has an empty slot to fill in for %s with no example.", plain.Count(untested, "skill"))
+		}
+		a.say("Next: edit it, then run this command again with --sandbox --contract %s in place of --export-draft.", path)
+	})
+}
+
+// writeDraft never replaces other content, which may be someone's edits.
+func (a *app) writeDraft(path string, offered *api.Draft) error {
+	parsed, err := card.Parse(offered.RawCard)
+	if err != nil {
+		return err
+	}
+	extension := folded(filepath.Ext(path))
+	text, err := draft.Export(offered.Contract, parsed, extension == ".yaml" || extension == ".yml")
+	if err != nil {
+		return err
+	}
+	if path == "-" {
+		_, err = a.out.Write(text)
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if existing, err := os.ReadFile(path); err != nil || !slices.Equal(existing, text) {
+			return fault.Refused("file_exists", "%s exists and differs from the draft, so it was left as it is", path).WithHint("name another file, or delete this one first")
+		}
+	}
+	return writeFile(path, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
+}

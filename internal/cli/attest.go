@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+
+	"github.com/spf13/cobra"
+
+	"suncly/internal/api"
+	"suncly/internal/card"
+	"suncly/internal/fault"
+	"suncly/internal/origin"
+	"suncly/internal/station"
+	"suncly/orchestrator"
+	"suncly/store"
+)
+
+func (a *app) attest() *cobra.Command {
+	var asked request
+	var setup localSetup
+	var outputs *outputs
+	var draftFile *string
+	var c *cobra.Command
+	c = command("attest CARD-URL", "Evaluate one agent on this machine", 1, 1, func(ctx context.Context, args []string) error {
+		*asked.CardURL = args[0]
+		submission, err := asked.submission(ctx, "")
+		if err = cmp.Or(err, checkApprover(c, submission)); err != nil {
+			return err
+		}
+		if *draftFile == "" {
+			if !submission.Sandbox {
+				return api.ErrNoSandbox()
+			}
+			if err := outputs.check(); err != nil {
+				return err
+			}
+		}
+		return withStore(ctx, store.Open, func(opened *store.Store, at store.Location) error {
+			config, err := setup.station(opened, at.Home, submission.Pool, submission.Concurrency, defaultHosts(submission))
+			if err != nil {
+				return err
+			}
+			return station.Run(context.WithoutCancel(ctx), config, func(running context.Context, leader *orchestrator.Orchestrator) error {
+				if *draftFile != "" {
+					return a.exportDraft(ctx, leader.Local(), submission, *draftFile)
+				}
+				receipt, err := a.start(ctx, leader.Local(), submission)
+				if err != nil {
+					return err
+				}
+				return a.seeThrough(running, ctx, leader.Local(), &tracked{id: receipt.ID, require: *asked.Require}, outputs)
+			})
+		})
+	})
+	c.Example = `  suncly attest http://127.0.0.1:8701 --sandbox --approve-as "$USER"
+  suncly attest https://agent.example.com --export-draft contract.yaml
+  suncly attest https://agent.example.com --sandbox --contract contract.yaml --runs 20 --require pass`
+	asked = requestFlags(c)
+	draftFile = exportDraftFlag(c)
+	setup.flags(c)
+	setup.policyFile = policyFlag(c)
+	outputs = outputFlags(c)
+	return c
+}
+
+func exportDraftFlag(c *cobra.Command) *string {
+	return c.Flags().String("export-draft", "", "write the contract to this `file` (.json, .yaml, or - for stdout) and stop")
+}
+
+// checkApprover catches --approve-as "$USER" with the variable unset.
+func checkApprover(c *cobra.Command, submission api.Submission) error {
+	if c.Flags().Changed("approve-as") {
+		return api.CheckName("--approve-as", submission.ApproveAs)
+	}
+	return nil
+}
+
+// defaultHosts are the origins that the user typed. Neither a card nor a contract file can add to them.
+func defaultHosts(submission api.Submission) []string {
+	var hosts []string
+	add := func(address *url.URL, err error) {
+		if err == nil {
+			hosts = append(hosts, origin.Of(address))
+		}
+	}
+	add(card.Locate(submission.CardURL))
+	if submission.Endpoint != "" {
+		add(card.ParseEndpoint(submission.Endpoint, submission.Binding))
+	}
+	return hosts
+}
+
+// seeThrough follows this process's own attestation to its signed end. An interrupt cancels it, and the wait goes on.
+func (a *app) seeThrough(running, interrupted context.Context, service api.Service, own *tracked, outputs *outputs) error {
+	a.note("Attestation %s", own.id)
+	defer context.AfterFunc(interrupted, func() {
+		if _, err := service.Cancel(running, own.id); err != nil && running.Err() == nil {
+			a.note("Cannot cancel: %v", err)
+		}
+	})()
+	if err := a.follow(running, service, []*tracked{own}, outputs); err != nil {
+		return err
+	}
+	return a.conclude([]*tracked{own}, outputs, false)
+}
+
+func (a *app) resume() *cobra.Command {
+	var setup localSetup
+	var outputs *outputs
+	var require *string
+	c := command("resume ID", "Finish an attestation whose process was killed", 1, 1, func(ctx context.Context, args []string) error {
+		if err := cmp.Or(checkRequirement(*require), outputs.check()); err != nil {
+			return err
+		}
+		return withStore(ctx, store.Open, func(opened *store.Store, at store.Location) error {
+			record, err := opened.Find(ctx, args[0], "")
+			if err != nil {
+				return err
+			}
+			settings := record.Plan.Settings
+			if err := setup.takeOver(record); err != nil {
+				return err
+			}
+			config, err := setup.station(opened, at.Home, settings.Pool, settings.Concurrency, settings.CredentialHosts)
+			if err != nil {
+				return err
+			}
+			return station.Run(context.WithoutCancel(ctx), config, func(running context.Context, leader *orchestrator.Orchestrator) error {
+				if record.Phase == store.PhaseClosed {
+					a.note("It had already ended; writing its report again.")
+				} else if err := station.Adopt(ctx, leader, at.Home, record); err != nil {
+					return err
+				}
+				return a.seeThrough(running, ctx, leader.Local(), &tracked{id: record.Plan.ID, require: *require}, outputs)
+			})
+		})
+	})
+	c.Long = c.Short + ". Recorded runs are not repeated.\nGive the credential, --credentials, --ca-file and --judge-url again if the first command had them."
+	c.ValidArgsFunction = a.completeID
+	require = requireFlag(c)
+	setup.flags(c)
+	setup.policyFile = new("")
+	outputs = outputFlags(c)
+	return c
+}
+
+// takeOver keeps the settings of the command that was killed.
+func (s *localSetup) takeOver(record store.Attestation) error {
+	settings := record.Plan.Settings
+	s.runner.isolation = cmp.Or(s.runner.isolation, settings.Isolation)
+	if settings.Model == nil || record.Phase != store.PhaseOpen {
+		return nil
+	}
+	if s.model.ID = cmp.Or(s.model.ID, settings.Model.ID); s.model.URL == "" || orchestrator.Pin(s.model.ID) != *settings.Model {
+		return fault.Refused("model_pinned", "the attestation is pinned to the model %s and the rubric %s", settings.Model.ID, settings.Model.RubricHash).
+			WithHint("resume it with --judge-url and that model, using the version of Suncly that started it")
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"suncly/internal/api"
+	"suncly/internal/fault"
+	"suncly/internal/queue"
+	"suncly/orchestrator"
+	"suncly/store"
+)
+
+// defaultNATS is where an orchestrator's embedded server listens.
+const defaultNATS = "nats://127.0.0.1:4222"
+
+func locate() (store.Location, error) {
+	at := store.Location{Home: os.Getenv("SUNCLY_HOME"), DatabaseURL: os.Getenv("DATABASE_URL")}
+	if at.Home != "" {
+		return at, nil
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return at, fault.Refused("no_home", "there is no home folder to keep the store and the key in").WithHint("set SUNCLY_HOME")
+	}
+	at.Home = filepath.Join(user, ".suncly")
+	return at, nil
+}
+
+func withStore(ctx context.Context, open func(context.Context, store.Location) (*store.Store, error), work func(*store.Store, store.Location) error) error {
+	at, err := locate()
+	if err != nil {
+		return err
+	}
+	opened, err := open(ctx, at)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	return work(opened, at)
+}
+
+// toFleet gives a command the flag that points it at a fleet.
+func (a *app) toFleet(c *cobra.Command) *cobra.Command {
+	c.Flags().StringVar(&a.natsURL, "nats-url", "", "the fleet's NATS `servers`, separated by commas (default $SUNCLY_NATS_URL)")
+	return c
+}
+
+func (a *app) fleetURL() string { return cmp.Or(a.natsURL, os.Getenv("SUNCLY_NATS_URL")) }
+
+func (a *app) connect(options queue.Options) (*queue.Conn, error) {
+	if strings.Contains(a.natsURL, "@") {
+		return nil, fault.Usage("--nats-url holds a login, which other users of this machine could read").
+			WithHint("set SUNCLY_NATS_USER and SUNCLY_NATS_PASSWORD instead")
+	}
+	return queue.Connect(queue.Access{
+		URL: cmp.Or(a.fleetURL(), defaultNATS), User: os.Getenv("SUNCLY_NATS_USER"), Password: os.Getenv("SUNCLY_NATS_PASSWORD"),
+		Identity: os.Getenv("SUNCLY_NATS_IDENTITY"), CredsFile: os.Getenv("SUNCLY_NATS_CREDS"),
+		CAFile: os.Getenv("SUNCLY_NATS_CA"), CertFile: os.Getenv("SUNCLY_NATS_CERT"), KeyFile: os.Getenv("SUNCLY_NATS_KEY"),
+	}, options)
+}
+
+func (a *app) withFleet(work func(api.Remote) error) error {
+	conn, err := a.connect(queue.Options{})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return work(api.Remote{Conn: conn})
+}
+
+// withService goes to the fleet if one is named, and to the local store otherwise.
+func (a *app) withService(ctx context.Context, work func(api.Service) error) error {
+	if a.fleetURL() != "" {
+		return a.withFleet(func(fleet api.Remote) error { return work(fleet) })
+	}
+	return withStore(ctx, store.Open, func(opened *store.Store, at store.Location) error {
+		return work(orchestrator.New(orchestrator.Config{Store: opened, Home: at.Home}).Local())
+	})
+}
+
+// serviceCommand is a command that reads or decides.
+func (a *app) serviceCommand(use, short string, least, most int, run func(ctx context.Context, service api.Service, args []string) error) *cobra.Command {
+	c := a.toFleet(command(use, short, least, most, func(ctx context.Context, args []string) error {
+		return a.withService(ctx, func(service api.Service) error { return run(ctx, service, args) })
+	}))
+	if strings.Contains(use, " ID") {
+		c.ValidArgsFunction = a.completeID
+	}
+	return c
+}
+
+func (a *app) completeID(c *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	const recent = 50
+	var ids []cobra.Completion
+	// A shell has nowhere to show an error.
+	_ = a.withService(c.Context(), func(service api.Service) error {
+		rows, err := service.List(c.Context(), api.Filter{Limit: recent})
+		for _, row := range rows {
+			ids = append(ids, cobra.CompletionWithDesc(row.ID, string(row.Status)+" "+row.Agent))
+		}
+		return err
+	})
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+// choices makes the shell complete a flag's values.
+func choices(c *cobra.Command, flag string, values ...string) {
+	cobra.CheckErr(c.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}

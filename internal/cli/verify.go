@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"crypto/ed25519"
+
+	"github.com/spf13/cobra"
+
+	"suncly/internal/compare"
+	"suncly/internal/envelope"
+	"suncly/internal/fault"
+	"suncly/internal/verify"
+)
+
+func publicKeyFlag(c *cobra.Command) *[]string {
+	return c.Flags().StringArray("public-key", nil, "trust this `key or file` of keys; repeat for more, as after a rotation")
+}
+
+// trustedKeys refuses an empty value, as from an unset variable, which must not pass for "no key given".
+func trustedKeys(given []string) ([]ed25519.PublicKey, error) {
+	var all []ed25519.PublicKey
+	for _, keyOrFile := range given {
+		if keyOrFile == "" {
+			return nil, fault.Usage("--public-key is empty").WithHint("if it comes from a variable, check that the variable is set")
+		}
+		keys, err := envelope.ReadKeys(keyOrFile)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, keys...)
+	}
+	return all, nil
+}
+
+func (a *app) verify() *cobra.Command {
+	var keys *[]string
+	c := command("verify REPORT-FOLDER", "Check a report folder offline", 1, 1, func(ctx context.Context, args []string) error {
+		trusted, err := trustedKeys(*keys)
+		if err != nil {
+			return err
+		}
+		checked := verify.Folder(ctx, args[0], trusted)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if !checked.OK {
+			a.exit = fault.ExitProblem
+		}
+		return a.print(struct {
+			*verify.Report
+			Exit fault.Exit `json:"exit_code"`
+		}{checked, a.exit}, func() { checked.WriteText(a.out) })
+	})
+	keys = publicKeyFlag(c)
+	return c
+}
+
+// verifiedSnapshot reads a folder as a baseline or a side of a diff.
+func verifiedSnapshot(ctx context.Context, dir string) (*compare.Snapshot, error) {
+	if checked := verify.Folder(ctx, dir, nil); checked.OK {
+		return checked.Snapshot, nil
+	}
+	return nil, fault.Refused("folder_not_verified", "%s is not a report folder that verifies", dir).WithHint("`suncly verify %s` says why", dir)
+}
