@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -133,6 +134,10 @@ func (r *Request) configuration(target Interface) requestConfiguration {
 	configuration := requestConfiguration{Blocking: target.Version != V1}
 	if len(r.OutputModes) > 0 {
 		configuration.AcceptedOutputModes = r.OutputModes
+		if target.Version != V1 && slices.Contains(r.OutputModes, "text/plain") && !slices.Contains(r.OutputModes, "text") {
+			// Older agents often declare "text" and compare modes letter for letter.
+			configuration.AcceptedOutputModes = append(slices.Clone(r.OutputModes), "text")
+		}
 	} else if target.Version == V02 {
 		configuration.AcceptedOutputModes = []string{}
 	}
