@@ -1,0 +1,145 @@
+package main
+
+import (
+	"fmt"
+	"time"
+)
+
+const standardRuns = 20_000
+
+// withAgent runs a part against an agent that takes this long.
+func (b *bench) withAgent(delay time.Duration, part func(*agent) error) error {
+	a, err := b.startAgent(delay)
+	if err != nil {
+		return err
+	}
+	defer a.process.Kill()
+	return part(a)
+}
+
+func (b *bench) rate() error {
+	return b.withAgent(0, func(a *agent) error {
+		for _, concurrency := range []int{1, 4, 32, 256} {
+			bare, err := median(3, func() (float64, error) {
+				loop, err := a.bareLoop(standardRuns, concurrency)
+				return loop.perSecond, err
+			})
+			if err != nil {
+				return err
+			}
+			full, err := median(3, func() (float64, error) {
+				result, err := a.attest(b.fresh(), standardRuns, concurrency)
+				return standardRuns / result.seconds, err
+			})
+			if err != nil {
+				return err
+			}
+			show(fmt.Sprintf("attest, 20,000 runs, concurrency %d", concurrency), "%.0f runs/s; bare loop %.0f/s; %.1f%%", full, bare, 100*full/bare)
+		}
+		return nil
+	})
+}
+
+func (b *bench) start() error {
+	return b.withAgent(0, func(a *agent) error {
+		seconds, err := median(11, func() (float64, error) {
+			result, err := a.attest(b.fresh(), 1, 4)
+			return result.seconds, err
+		})
+		show("attest, one run, new home", "%.3f s", seconds)
+		return err
+	})
+}
+
+func (b *bench) slow() error {
+	const atOnce = 1000
+	return b.withAgent(time.Second, func(a *agent) error {
+		result, err := a.attest(b.fresh(), standardRuns, atOnce)
+		show("1,000 at once, agent takes 1 s, 20,000 runs", "%.2f s; %.1f%% of the ideal rate", result.seconds, 100*standardRuns/atOnce/result.seconds)
+		return err
+	})
+}
+
+// latency compares percentiles, since the agent's own time cannot be seen from outside. The instant agent keeps every
+// core busy; the other leaves them mostly idle, as a real agent does.
+func (b *bench) latency() error {
+	for _, setting := range []struct {
+		delay time.Duration
+		runs  int
+	}{{0, standardRuns}, {20 * time.Millisecond, 2000}} {
+		if err := b.withAgent(setting.delay, func(a *agent) error {
+			bare, err := a.bareLoop(setting.runs, 4)
+			if err != nil {
+				return err
+			}
+			result, err := a.attest(b.fresh(), setting.runs, 4)
+			if err != nil {
+				return err
+			}
+			recorded := result.Results[0].Latency.P99
+			show(fmt.Sprintf("p99 latency, concurrency 4, agent takes %s", setting.delay), "recorded %.2f ms; bare loop %.2f ms; added %.2f ms", recorded, bare.p99MS, recorded-bare.p99MS)
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) size() error {
+	return b.withAgent(0, func(a *agent) error {
+		var first float64
+		for _, runs := range []int{standardRuns, 10 * standardRuns} {
+			made, err := a.attest(b.fresh(), runs, 32)
+			if err != nil {
+				return err
+			}
+			checked, err := b.command(b.fresh(), "verify", made.ReportDir)
+			if err != nil {
+				return err
+			}
+			if first == 0 {
+				first = made.seconds
+			}
+			show(fmt.Sprintf("attest, %d runs", runs), "%.1f s (%.1f times the first); largest process %.0f MiB", made.seconds, made.seconds/first, made.peakMiB)
+			show(fmt.Sprintf("verify, %d runs", runs), "%.1f s; %.0f MiB", checked.seconds, checked.peakMiB)
+		}
+		return nil
+	})
+}
+
+// fullHome compares a home of a million real runs with one that holds a single attestation to ask about.
+func (b *bench) fullHome() error {
+	return b.withAgent(0, func(a *agent) error {
+		empty, full := b.fresh(), b.fresh()
+		small, err := a.attest(empty, 1, 4)
+		large := small
+		for filled := 0; filled < 1_000_000 && err == nil; filled += 10 * standardRuns {
+			large, err = a.attest(full, 10*standardRuns, 32)
+		}
+		if err != nil {
+			return err
+		}
+		ids := map[string]string{empty: small.Attestation.ID, full: large.Attestation.ID}
+		for _, command := range []struct {
+			name string
+			run  func(home string) (measured, error)
+		}{
+			{"list", func(home string) (measured, error) { return b.command(home, "list") }},
+			{"status", func(home string) (measured, error) { return b.command(home, "status", ids[home]) }},
+			{"attest, 15 runs", func(home string) (measured, error) { return a.attest(home, 15, 4) }},
+		} {
+			seconds := map[string]float64{}
+			for _, home := range []string{empty, full} {
+				if seconds[home], err = median(11, func() (float64, error) {
+					result, err := command.run(home)
+					return result.seconds, err
+				}); err != nil {
+					return err
+				}
+			}
+			show(command.name+", home of 1,000,000 runs", "%.3f s; nearly empty home %.3f s; %.2f times", seconds[full], seconds[empty], seconds[full]/seconds[empty])
+		}
+		return nil
+	})
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"suncly/e2e/rig"
+	"suncly/internal/pgtest"
+)
+
+const (
+	fleetAgents = 200
+	fleetRuns   = 25
+	runnerSlots = 50
+	idleTime    = 30 * time.Second
+)
+
+// withFleet starts a fleet on Postgres and a NATS server of its own.
+func (b *bench) withFleet(runners int, part func(*rig.Fleet, rig.Roles) error) error {
+	postgres, err := pgtest.Launch()
+	if err != nil {
+		return err
+	}
+	defer postgres.Close()
+	options := rig.Options{Binary: b.binary, Dir: b.fresh(), Broker: rig.Server}
+	if options.DatabaseURL, err = postgres.NewDatabase(); err != nil {
+		return err
+	}
+	if err := os.Mkdir(options.Dir, 0o700); err != nil {
+		return err
+	}
+	fleet, err := rig.NewFleet(options)
+	if err != nil {
+		return err
+	}
+	defer fleet.Close()
+	roles, err := fleet.StartRoles(runners, "--slots", fmt.Sprint(runnerSlots))
+	if err != nil {
+		return err
+	}
+	return part(fleet, roles)
+}
+
+// fleet serves all agents from one mock process, under 200 names.
+func (b *bench) fleet() error {
+	return b.withAgent(time.Second, func(a *agent) error {
+		var file strings.Builder
+		fmt.Fprintf(&file, "suncly_fleet_file: 1\ndefaults: {sandbox: true, approve_as: bench, require: pass, runs: %d, contract: %q}\nagents:\n", fleetRuns, a.contractFile)
+		for i := range fleetAgents {
+			fmt.Fprintf(&file, "  - {agent: agent-%d, card_url: %q}\n", i, a.cardURL)
+		}
+		path := b.fresh()
+		if err := os.WriteFile(path, []byte(file.String()), 0o600); err != nil {
+			return err
+		}
+		seconds := map[int]float64{}
+		for _, runners := range []int{1, 4} {
+			if err := b.withFleet(runners, func(fleet *rig.Fleet, _ rig.Roles) error {
+				submit, err := fleet.Client("approver", "submit", "--fleet", path, "--wait")
+				if err != nil {
+					return err
+				}
+				exit := submit.Wait()
+				if seconds[runners] = exit.Elapsed.Seconds(); exit.Code != 0 {
+					return fmt.Errorf("%s: %s", submit, submit.Tail())
+				}
+				return nil
+			}); err != nil {
+				return err
+			}
+		}
+		show("fleet, 200 agents that take 1 s, 5,000 runs", "1 runner of 50 slots %.1f s; 4 runners %.1f s; %.2f times as fast", seconds[1], seconds[4], seconds[1]/seconds[4])
+		return nil
+	})
+}
+
+// idle reads each process's own count of its CPU time.
+func (b *bench) idle() error {
+	const counter = "process_cpu_seconds_total"
+	return b.withFleet(1, func(_ *rig.Fleet, roles rig.Roles) error {
+		all := []*rig.Role{roles.Orchestrator, roles.Judge, roles.Runners[0]}
+		used := make([]float64, len(all))
+		for _, sign := range []float64{-1, 1} {
+			for i, role := range all {
+				seconds, err := role.Metric(counter)
+				if err != nil {
+					return err
+				}
+				used[i] += sign * seconds * 100 / idleTime.Seconds()
+			}
+			if sign < 0 {
+				time.Sleep(idleTime)
+			}
+		}
+		show("idle fleet, share of a core", "orchestrator %.2f%%; judge %.2f%%; runner %.2f%%", used[0], used[1], used[2])
+		return nil
+	})
+}
