@@ -108,8 +108,8 @@ func (t *turn) hear() (onCourse bool) {
 
 func (t *turn) recordAnswer() {
 	if t.Ending == a2a.Answered || t.Ending == a2a.Unfinished {
-		t.Result.LatencyMS = max(t.Result.LatencyMS, t.Outcome.LatencyMS)
-		t.Result.FirstEventMS = max(t.Result.FirstEventMS, t.Outcome.FirstEventMS)
+		t.Result.LatencyMS = max(t.Result.LatencyMS, t.LatencyMS)
+		t.Result.FirstEventMS = max(t.Result.FirstEventMS, t.FirstEventMS)
 	}
 	answer, start := evidence.Answer{FinalState: t.state()}, clip(t.output.shown(), maxWords)
 	switch {
@@ -183,19 +183,19 @@ func (t *turn) checkLatency() {
 
 func (t *turn) ruleOnLatency() ruling {
 	limit, answered := float64(t.want.LatencyLimitMS), t.Ending == a2a.Answered
-	seen := milliseconds(t.Outcome.LatencyMS)
+	seen := milliseconds(t.LatencyMS)
 	if !answered {
 		seen = "no answer after " + seen
 	}
 	switch {
-	case answered && t.Outcome.LatencyMS <= limit:
+	case answered && t.LatencyMS <= limit:
 		return pass(seen)
 	case t.BusyUntilMS-t.try.StalledMS >= limit:
 		return fail(seen)
 	case t.BusyUntilMS >= limit:
 		return unsure(seen + ", but the runner itself stood still for " + milliseconds(t.try.StalledMS)).
 			withHint("lower --concurrency, or give the runner a less busy machine")
-	case t.Outcome.LatencyMS < limit:
+	case t.LatencyMS < limit:
 		return unsure(seen + ", when the runner gave up").withHint("raise --timeout to the latency limit or above")
 	}
 	return unsure(seen + "; the task was last seen at work at " + milliseconds(t.BusyUntilMS) + ", so it may have ended in time")
