@@ -99,7 +99,7 @@ func (t *term) admit(ctx context.Context, id string, firstLook bool) error {
 	if err != nil {
 		return err
 	}
-	t.ensurePool(ctx, record.Plan.Settings.Pool, time.Hour)
+	t.ensurePool(ctx, record.Plan.Settings.Pool, busyPoolAge)
 	t.locked(func(now time.Time) {
 		leasesUntil := now.Add(queue.TryLease)
 		if t.adopted.CompareAndDelete(id, true) {

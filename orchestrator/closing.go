@@ -76,6 +76,7 @@ func (t *term) close(ctx context.Context, ending schedule.Ending) error {
 
 // stopResults first records the runs whose last try got no answer, so that those tries stay in the evidence.
 func (t *term) stopResults(ctx context.Context, ending schedule.Ending) (store.Attestation, error) {
+	t.awaitGrants()
 	record, err := t.store.Find(ctx, ending.ID, "")
 	if err != nil || record.Phase != store.PhaseOpen {
 		return record, err
@@ -209,8 +210,9 @@ func (t *term) gatherTerms(ctx context.Context, record store.Attestation, facts 
 		facts.Baseline = &compare.Snapshot{}
 		return json.Unmarshal(terms.Baseline, facts.Baseline, canon.Lenient)
 	}
-	agent := record.Plan.Agent.Name
-	for _, filter := range []store.Filter{{Agent: agent, Outcome: evidence.Approve, Limit: 1}, {Agent: agent, Status: evidence.Completed, Limit: 1}} {
+	for _, filter := range []store.Filter{{Outcome: evidence.Approve}, {Status: evidence.Completed}} {
+		// Another pool's runners must not be able to set the bar for this one.
+		filter.Agent, filter.Pool, filter.Limit = record.Plan.Agent.Name, record.Plan.Settings.Pool, 1
 		found, err := t.store.List(ctx, filter)
 		if err == nil && len(found) > 0 {
 			facts.Baseline, err = t.snapshotOf(ctx, found[0])

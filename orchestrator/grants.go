@@ -26,28 +26,43 @@ func (t *term) grant(ctx context.Context, requests <-chan queue.SyncRequest) err
 		for len(requests) > 0 {
 			batch = append(batch, <-requests)
 		}
-		if !t.leads() {
-			return errLeaseEnded
-		}
-		var commit schedule.Commit
-		replies := make([]queue.SyncReply, len(batch))
-		t.locked(func(now time.Time) {
-			for i, request := range batch {
-				t.roster.see(request.Worker, now)
-				replies[i] = t.schedule.Sync(request.Sync, now, &commit)
-			}
-		})
-		t.scheduleChanged.ring()
-		if len(commit.Granted)+len(commit.Withheld) > 0 {
-			if err := t.store.Grant(ctx, t.lease, commit.Granted, commit.Withheld); err != nil {
-				return err
-			}
-			t.metrics.tries.Add(float64(len(commit.Granted)))
-		}
-		for i, request := range batch {
-			request.Answer(replies[i])
+		if err := t.answer(ctx, batch); err != nil {
+			return err
 		}
 	}
+}
+
+func (t *term) answer(ctx context.Context, batch []queue.SyncRequest) error {
+	t.granting.Lock()
+	defer t.granting.Unlock()
+	if !t.leads() {
+		return errLeaseEnded
+	}
+	var commit schedule.Commit
+	replies := make([]queue.SyncReply, len(batch))
+	t.locked(func(now time.Time) {
+		for i, request := range batch {
+			t.roster.see(request.Worker, now)
+			replies[i] = t.schedule.Sync(request.Sync, now, &commit)
+		}
+	})
+	t.scheduleChanged.ring()
+	if len(commit.Granted)+len(commit.Withheld) > 0 {
+		if err := t.store.Grant(ctx, t.lease, commit.Granted, commit.Withheld); err != nil {
+			return err
+		}
+		t.metrics.tries.Add(float64(len(commit.Granted)))
+	}
+	for i, request := range batch {
+		request.Answer(replies[i])
+	}
+	return nil
+}
+
+// awaitGrants returns once every grant that the schedule has made so far is committed.
+func (t *term) awaitGrants() {
+	t.granting.Lock()
+	defer t.granting.Unlock()
 }
 
 func (t *term) hearJudge(report queue.JudgeReport) {

@@ -53,6 +53,9 @@ func (d desk) Submit(ctx context.Context, submission api.Submission) (api.Receip
 		return api.Receipt{}, err
 	}
 	in.plan.Agent.Name = cmp.Or(agentName(submission.Agent), in.plan.Card.URL)
+	if api.CheckName("", in.plan.Agent.Name) != nil {
+		return api.Receipt{}, fault.Refused("agent_unnamed", "the card URL is too long or too unusual to name the agent").WithHint("give it a name with --agent")
+	}
 	content, approval, err := in.chooseContract(ctx)
 	if err != nil {
 		return api.Receipt{}, err

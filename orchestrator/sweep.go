@@ -15,8 +15,9 @@ const (
 	sweepEvery = 500 * time.Millisecond
 	// deafAfter is a gap between sweeps so long that this process, not the runners, must have stood still.
 	deafAfter = 3 * time.Second
-	// recheckPoolAfter is how often a pool whose jobs are not taken has its consumer checked.
-	recheckPoolAfter = 15 * time.Second
+	// A pool's streams are checked this often. Nothing else would notice a wipe while its last runs are calling.
+	busyPoolAge = 5 * time.Second
+	idlePoolAge = time.Minute
 )
 
 // sweep finds what was lost: jobs, results, runners, reports of judges, and whole streams.
@@ -27,16 +28,22 @@ func (t *term) sweep(ctx context.Context) error {
 			return nil
 		}
 		var jobs, leases map[string][]schedule.Overdue
-		var pools map[string]schedule.Pool
+		pools := map[string]time.Duration{}
 		t.locked(func(now time.Time) {
 			if now.Sub(paused) > deafAfter || t.conn.Ready() != nil {
 				t.schedule.ExtendLeases(now)
 			}
 			jobs, leases = t.schedule.Overdue(now)
-			pools = t.roster.pools(now)
+			for pool := range t.roster.pools(now) {
+				pools[pool] = idlePoolAge
+			}
+			for _, id := range t.schedule.IDs() {
+				progress, _ := t.schedule.Progress(id)
+				pools[progress.Pool] = busyPoolAge
+			}
 		})
-		for pool := range pools {
-			t.ensurePool(ctx, pool, time.Hour)
+		for pool, maxAge := range pools {
+			t.ensurePool(ctx, pool, maxAge)
 		}
 		for pool, overdue := range jobs {
 			t.findJobs(ctx, pool, overdue)
@@ -70,7 +77,6 @@ func (t *term) findJobs(ctx context.Context, pool string, overdue []schedule.Ove
 	if !t.answered(ctx, pool, err) {
 		return
 	}
-	t.ensurePool(ctx, pool, recheckPoolAfter)
 	t.locked(func(now time.Time) {
 		for _, run := range overdue {
 			t.schedule.JobChecked(run, queued[run.RunRef], now)

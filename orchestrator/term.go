@@ -33,6 +33,9 @@ type term struct {
 	storeChanged, scheduleChanged, runsExhausted bell
 	signing                                      chan struct{}
 
+	// granting is held from the making of grants to their commit.
+	granting sync.Mutex
+
 	mu       sync.Mutex
 	schedule *schedule.Schedule
 	// specs holds each scheduled attestation's encoded jobs, by case.

@@ -81,7 +81,10 @@ func (s *Store) matchVersion(version int) error {
 
 var triggerDefinition = regexp.MustCompile(`(?m)^CREATE TRIGGER (\w+) BEFORE \w+ ON (\w+).*$`)
 
-// Check lists what is wrong with the schema: its version, and append-only triggers that are missing, disabled or emptied.
+// spelling removes what a database adds or drops when it shows a trigger's definition.
+var spelling = strings.NewReplacer(" for each statement", "", " ", "", "\r", "", ";", "", "::text", "")
+
+// Check lists what is wrong with the schema: its version, and append-only triggers that are missing, disabled or changed.
 func (s *Store) Check(ctx context.Context) ([]string, error) {
 	version, err := s.schemaVersion(ctx, s.backend.reader())
 	if err != nil {
@@ -97,7 +100,7 @@ func (s *Store) Check(ctx context.Context) ([]string, error) {
 	var problems []string
 	for _, match := range triggerDefinition.FindAllStringSubmatch(strings.Join(s.migrations(), "\n"), -1) {
 		statement, trigger, table := match[0], match[1], match[2]
-		if !strings.Contains(inForce[table+"."+trigger], "evidence is append-only") {
+		if spelling.Replace(strings.ToLower(inForce[trigger])) != spelling.Replace(strings.ToLower(statement)) {
 			problems = append(problems, fmt.Sprintf("trigger %s on table %s is missing, disabled or changed; it should be: %s", trigger, table, statement))
 		}
 	}
@@ -107,9 +110,9 @@ func (s *Store) Check(ctx context.Context) ([]string, error) {
 func listTriggers(ctx context.Context, db querier, query string) (map[string]string, error) {
 	triggers := map[string]string{}
 	err := eachRow(ctx, db, func(rows *sql.Rows) error {
-		var table, name, definition string
-		err := rows.Scan(&table, &name, &definition)
-		triggers[table+"."+name] = definition
+		var name, definition string
+		err := rows.Scan(&name, &definition)
+		triggers[name] = definition
 		return err
 	}, query)
 	return triggers, err

@@ -76,12 +76,13 @@ func (b postgresBackend) write(ctx context.Context, work func(querier) error) er
 	return tx.Commit()
 }
 
-// protections leaves out triggers that are disabled or that fire on replicas only.
+// protections leaves out triggers that are disabled, fire on replicas only, or call a function that no longer refuses.
 func (b postgresBackend) protections(ctx context.Context) (map[string]string, error) {
 	return listTriggers(ctx, b.pool, `
-		SELECT c.relname, t.tgname, p.prosrc
+		SELECT t.tgname, pg_get_triggerdef(t.oid, true)
 		FROM pg_trigger t JOIN pg_class c ON c.oid = t.tgrelid JOIN pg_proc p ON p.oid = t.tgfoid
-		WHERE NOT t.tgisinternal AND t.tgenabled IN ('O', 'A') AND pg_table_is_visible(c.oid)`)
+		WHERE NOT t.tgisinternal AND t.tgenabled IN ('O', 'A') AND pg_table_is_visible(c.oid)
+			AND p.prosrc ~ '^\s*BEGIN\s+RAISE EXCEPTION ''evidence is append-only'';\s+END\s*$'`)
 }
 
 func (b postgresBackend) close() error { return b.pool.Close() }

@@ -10,12 +10,15 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the database/sql driver
 
 	"suncly/internal/fault"
 )
+
+const longestTurn = 30 * time.Second
 
 var sqliteDialect = dialect{
 	name:  "sqlite",
@@ -42,8 +45,7 @@ type sqliteBackend struct {
 	mu         sync.Mutex
 	writer     *sql.Conn
 	statements map[string]*sql.Stmt
-	// turn queues the writers of several processes. SQLite's own lock is polled, which lets a busy process starve another.
-	turn *flock.Flock
+	lockFile   string
 }
 
 func connectSQLite(ctx context.Context, home string) (*Store, error) {
@@ -52,7 +54,9 @@ func connectSQLite(ctx context.Context, home string) (*Store, error) {
 	if err == nil {
 		backend, err = openSQLite(ctx, path)
 	}
-	if err != nil {
+	if fault.Is(err, "store_busy") {
+		return nil, err
+	} else if err != nil {
 		return nil, fault.Refused("store_unavailable", "cannot open the store %s: %v", path, err).
 			WithHint("check that the folder is writable and on a local disk, or set SUNCLY_HOME to another one")
 	}
@@ -72,7 +76,7 @@ func openSQLite(ctx context.Context, path string) (*sqliteBackend, error) {
 	}
 	pool.SetMaxOpenConns(9)
 	pool.SetMaxIdleConns(8)
-	b := &sqliteBackend{pool: pool, statements: map[string]*sql.Stmt{}, turn: flock.New(path + ".lock")}
+	b := &sqliteBackend{pool: pool, statements: map[string]*sql.Stmt{}, lockFile: path + ".lock"}
 	if err := b.connectWriter(ctx); err != nil {
 		return nil, errors.Join(err, b.close())
 	}
@@ -80,11 +84,12 @@ func openSQLite(ctx context.Context, path string) (*sqliteBackend, error) {
 }
 
 // connectWriter holds the turn, because two processes that switch a new file to WAL at once get SQLITE_BUSY.
-func (b *sqliteBackend) connectWriter(ctx context.Context) (err error) {
-	if err := b.turn.Lock(); err != nil {
+func (b *sqliteBackend) connectWriter(ctx context.Context) error {
+	turn, err := b.takeTurn(ctx)
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, b.turn.Unlock()) }()
+	defer turn.Close()
 	if b.writer, err = b.pool.Conn(ctx); err != nil {
 		return err
 	}
@@ -92,15 +97,44 @@ func (b *sqliteBackend) connectWriter(ctx context.Context) (err error) {
 	return err
 }
 
+// takeTurn queues the writers of several processes. SQLite's own lock is polled, which lets a busy process starve another.
+func (b *sqliteBackend) takeTurn(ctx context.Context) (*flock.Flock, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	turn := flock.New(b.lockFile)
+	if free, err := turn.TryLock(); free || err != nil {
+		return turn, err
+	}
+	waiting, giveUp := context.WithTimeoutCause(ctx, longestTurn, fault.Refused("store_busy", "another process has held the store for %s", longestTurn).
+		WithHint("continue or end any suncly that is suspended, as by Ctrl-Z"))
+	defer giveUp()
+	locked := make(chan error)
+	go func() {
+		select {
+		case locked <- turn.Lock():
+		case <-waiting.Done():
+			turn.Close()
+		}
+	}()
+	select {
+	case err := <-locked:
+		return turn, err
+	case <-waiting.Done():
+		return nil, context.Cause(waiting)
+	}
+}
+
 func (b *sqliteBackend) reader() querier { return b.pool }
 
-func (b *sqliteBackend) write(ctx context.Context, work func(querier) error) (err error) {
+func (b *sqliteBackend) write(ctx context.Context, work func(querier) error) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if err := errors.Join(ctx.Err(), b.turn.Lock()); err != nil {
-		return errors.Join(err, b.turn.Unlock())
+	turn, err := b.takeTurn(ctx)
+	if err != nil {
+		return err
 	}
-	defer func() { err = errors.Join(err, b.turn.Unlock()) }()
+	defer turn.Close()
 	if _, err := b.ExecContext(ctx, `BEGIN IMMEDIATE`); err != nil {
 		return err
 	}
@@ -144,7 +178,7 @@ func (b *sqliteBackend) QueryContext(_ context.Context, query string, args ...an
 }
 
 func (b *sqliteBackend) protections(ctx context.Context) (map[string]string, error) {
-	return listTriggers(ctx, b.pool, `SELECT tbl_name, name, sql FROM sqlite_schema WHERE type = 'trigger'`)
+	return listTriggers(ctx, b.pool, `SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'`)
 }
 
 func (b *sqliteBackend) close() error {

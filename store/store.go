@@ -27,7 +27,7 @@ type backend interface {
 	reader() querier
 	// write runs work in one durable transaction.
 	write(ctx context.Context, work func(querier) error) error
-	// protections lists the triggers that are in force, as "table.trigger", mapped to their definitions.
+	// protections maps the names of the triggers that are in force to their definitions.
 	protections(ctx context.Context) (map[string]string, error)
 	close() error
 }

@@ -65,9 +65,10 @@ func NewUsers(pools []string) []User {
 	return users
 }
 
-// ackSubjects covers both forms of ack subject; the longer starts with a domain and an account hash.
+// ackSubjects covers both forms of ack subject; the longer starts with a domain and an account hash. Its length is
+// spelled out, or it would also match the shorter form for any stream.
 func ackSubjects(stream string) []string {
-	return []string{"$JS.ACK." + stream + ".*.*.*.*.*.*", "$JS.ACK.*.*." + stream + ".>"}
+	return []string{"$JS.ACK." + stream + ".*.*.*.*.*.*", "$JS.ACK.*.*." + stream + ".*.*.*.*.*.>"}
 }
 
 func (u User) serverUser() *server.User {

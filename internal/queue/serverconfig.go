@@ -29,7 +29,8 @@ type ServerConfig struct {
 }
 
 // Write puts the server's configuration, its users and one environment file for each login in dir, and returns their
-// paths, the server's first. It keeps the pools and passwords that dir has, and a server file that is there.
+// paths, the server's first. It keeps the pools and passwords that dir has, and a server file that is there
+// unless other settings are asked for, which is refused.
 func (c ServerConfig) Write(dir string) ([]string, error) {
 	pools, err := c.poolsWith(dir)
 	if err != nil {
@@ -40,6 +41,10 @@ func (c ServerConfig) Write(dir string) ([]string, error) {
 		return nil, err
 	}
 	if existing, err := os.ReadFile(filepath.Join(dir, serverFile)); err == nil {
+		if c.Listen+c.StoreDir+c.CertFile != "" && server != string(existing) {
+			return nil, fault.Refused("file_exists", "%s exists with other settings, so nothing was written", filepath.Join(dir, serverFile)).
+				WithHint("edit it or delete it; to add a pool, give --pool alone")
+		}
 		server = string(existing)
 	}
 	users := NewUsers(pools)
@@ -84,6 +89,7 @@ func (c ServerConfig) poolsWith(dir string) ([]string, error) {
 }
 
 func (c ServerConfig) serverText(dir string) (string, error) {
+	c.Listen = cmp.Or(c.Listen, "127.0.0.1:4222")
 	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
 		return "", badListen(c.Listen)
 	}

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -41,6 +42,14 @@ func (g *agent) leave(worker string) {
 	if g.callers[worker]--; g.callers[worker] == 0 {
 		delete(g.callers, worker)
 	}
+}
+
+// drop removes an attestation, and with it any wait that only its rate asked for.
+func (g *agent) drop(a *attestation) {
+	_, before := g.limits()
+	g.attestations = slices.DeleteFunc(g.attestations, func(other *attestation) bool { return other == a })
+	_, after := g.limits()
+	g.nextOffer, g.nextStart = g.nextOffer.Add(after-before), g.nextStart.Add(after-before)
 }
 
 // limits returns the strictest concurrency, and time between starts, that any of its attestations asks for.

@@ -2,10 +2,12 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"suncly/internal/evidence"
 	"suncly/internal/plain"
+	"suncly/internal/queue"
 )
 
 // cancelGrace lets the tries under way at a cancellation bring their answers.
@@ -18,12 +20,37 @@ type Ending struct {
 	Reason string
 }
 
+type cutShort struct {
+	id, pool string
+	until    time.Time
+}
+
+// haltedIn lists the pool's attestations of which no try may start any more.
+func (s *Schedule) haltedIn(pool string, now time.Time) []string {
+	var ids []string
+	for id, a := range s.attestations {
+		if a.halted(now) && a.pool() == pool {
+			ids = append(ids, id)
+		}
+	}
+	s.cutShort = slices.DeleteFunc(s.cutShort, func(ended cutShort) bool { return now.After(ended.until) })
+	for _, ended := range s.cutShort {
+		if ended.pool == pool {
+			ids = append(ids, ended.id)
+		}
+	}
+	return ids
+}
+
 // Endings removes and returns the attestations that are to be closed.
 func (s *Schedule) Endings(now time.Time) []Ending {
 	var endings []Ending
 	for id, a := range s.attestations {
 		if status, reason := a.ending(now); status != "" {
 			endings = append(endings, Ending{id, status, reason})
+			if a.inState[calling] > 0 {
+				s.cutShort = append(s.cutShort, cutShort{id, a.pool(), now.Add(queue.TryLease)})
+			}
 			s.Remove(id)
 		}
 	}

@@ -37,11 +37,7 @@ func (s *Schedule) Sync(news queue.Sync, now time.Time, commit *Commit) queue.Sy
 	for _, ask := range news.Asks {
 		reply.Grants = append(reply.Grants, s.grant(news.Worker, ask, now, commit))
 	}
-	for id, a := range s.attestations {
-		if a.halted(now) && a.pool() == pool {
-			reply.Halted = append(reply.Halted, id)
-		}
-	}
+	reply.Halted = s.haltedIn(pool, now)
 	return reply
 }
 

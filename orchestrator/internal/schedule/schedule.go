@@ -18,6 +18,8 @@ type Schedule struct {
 	attestations map[string]*attestation
 	agents       map[string]*agent
 	tokens       map[poolToken]*run
+	// cutShort holds attestations that ended a moment ago, of which a runner may still hold grants.
+	cutShort []cutShort
 	// term tells this schedule's dedup ids from those of every earlier one.
 	term string
 }
@@ -88,7 +90,11 @@ func (s *Schedule) Add(stored Stored, now, leasesUntil time.Time) {
 			s.granted(r, try.Token, try.Worker)
 		}
 		r.until = leasesUntil
-		s.learn(r, tries[len(tries)-1], now)
+		if slices.ContainsFunc(tries, func(try store.Try) bool { return try.Outcome == store.Withheld }) {
+			s.withhold(r)
+		} else {
+			s.learn(r, tries[len(tries)-1], now)
+		}
 	}
 	if stored.CancelRequested {
 		a.cancelledAt = now
@@ -117,8 +123,7 @@ func (s *Schedule) Remove(id string) {
 		s.settle(r)
 	}
 	delete(s.attestations, id)
-	a.agent.attestations = slices.DeleteFunc(a.agent.attestations, func(other *attestation) bool { return other == a })
-	if len(a.agent.attestations) == 0 {
+	if a.agent.drop(a); len(a.agent.attestations) == 0 {
 		delete(s.agents, a.plan.Agent.Name)
 	}
 }
