@@ -1,11 +1,16 @@
 package runnerworker
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // gates keeps each agent's concurrency, in order of arrival, when this runner holds more grants than it may use at once.
 type gates struct {
 	mu      sync.Mutex
 	byAgent map[string]*gate
+	// inLine counts the tries that wait, over all agents.
+	inLine atomic.Int64
 }
 
 type gate struct {
@@ -25,7 +30,8 @@ func (g *gates) enter(agent string, limit int) <-chan struct{} {
 	}
 	own, turn := g.byAgent[agent], make(chan struct{})
 	own.limit, own.line = max(limit, 1), append(own.line, turn)
-	own.admit()
+	g.inLine.Add(1)
+	g.admit(own)
 	return turn
 }
 
@@ -34,14 +40,15 @@ func (g *gates) leave(agent string) {
 	defer g.mu.Unlock()
 	own := g.byAgent[agent]
 	own.inside--
-	if own.admit(); own.inside == 0 {
+	if g.admit(own); own.inside == 0 {
 		delete(g.byAgent, agent)
 	}
 }
 
-func (g *gate) admit() {
-	for ; g.inside < g.limit && len(g.line) > 0; g.inside++ {
-		close(g.line[0])
-		g.line = g.line[1:]
+func (g *gates) admit(own *gate) {
+	for ; own.inside < own.limit && len(own.line) > 0; own.inside++ {
+		close(own.line[0])
+		own.line = own.line[1:]
+		g.inLine.Add(-1)
 	}
 }

@@ -8,7 +8,18 @@ import (
 	"suncly/internal/queue"
 )
 
-const longestSyncWait = 500 * time.Millisecond
+const (
+	longestSyncWait = 500 * time.Millisecond
+	bunchEvery      = 8 * time.Millisecond
+)
+
+// bunch waits for the next beat while granted tries are in line anyway, so that many results share one write and many
+// asks one commit. No agent is kept waiting by it.
+func (w *Worker) bunch() {
+	if w.gates.inLine.Load() > 0 {
+		time.Sleep(bunchEvery - time.Duration(time.Now().UnixNano())%bunchEvery)
+	}
+}
 
 // syncUntil keeps one request to the orchestrator under way at a time; whatever happens meanwhile goes in the next.
 func (w *Worker) syncUntil(drained <-chan struct{}) {
@@ -30,6 +41,7 @@ func (w *Worker) syncUntil(drained <-chan struct{}) {
 		}
 		select {
 		case <-news:
+			w.bunch()
 		case <-retry:
 		case <-heartbeat.C:
 			renew = true

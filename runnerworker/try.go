@@ -51,14 +51,14 @@ func (w *Worker) start(t *try, grant queue.Grant) {
 	w.held[t.ticket.Token] = t
 	// The place in the line is taken here, so that tries start in the order of their grants.
 	turn := w.gates.enter(grant.Agent, grant.Concurrency)
-	go func() {
+	w.crew.run(func() {
 		defer abandon()
 		w.perform(ctx, t, grant, turn)
 		w.mu.Lock()
 		delete(w.held, t.ticket.Token)
 		w.mu.Unlock()
 		t.delivery.Done()
-	}()
+	})
 }
 
 func (w *Worker) perform(ctx context.Context, t *try, grant queue.Grant, turn <-chan struct{}) {
@@ -87,6 +87,7 @@ func (w *Worker) perform(ctx context.Context, t *try, grant queue.Grant, turn <-
 	if finished.Lost || finished.Withheld {
 		return
 	}
+	w.bunch()
 	ctx, cancel := context.WithTimeout(ctx, publishPatience)
 	defer cancel()
 	err := w.conn.PublishResult(ctx, w.config.Pool, queue.Result{Ticket: t.ticket, Number: grant.Number, RetryAfterMS: result.RetryAfterMS, Try: &result.Try})

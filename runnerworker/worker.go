@@ -56,6 +56,7 @@ type Worker struct {
 	calls    prometheus.Histogram
 	self     queue.Worker
 	gates    gates
+	crew     crew
 
 	// alive ends when the worker is aborted, and with it every try.
 	alive context.Context
@@ -76,6 +77,7 @@ func New(config Config) (*Worker, error) {
 	w := &Worker{config: config, self: queue.NewWorker(queue.RoleRunner), news: make(chan struct{}, 1), held: map[string]*try{}}
 	w.self.Pool, w.self.Slots = config.Pool, config.Slots
 	w.alive, w.abort = context.WithCancel(context.Background())
+	w.crew = crew{w.alive, make(chan func())}
 	calling := execute.Config{AllowHosts: config.AllowHosts, CredentialsFile: config.CredentialsFile, CAFile: config.CAFile, UseProxy: config.UseProxy}
 	var err error
 	if len(config.IsolateWith) > 0 {

@@ -3,8 +3,16 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"suncly/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() {
+	// Never touched, this takes no memory itself. It makes the collector run less often while the heap is small and,
+	// unlike a higher GOGC, does not multiply a large one.
+	heapFloor := make([]byte, 24<<20)
+	code := cli.Main(os.Args[1:])
+	runtime.KeepAlive(heapFloor)
+	os.Exit(code)
+}
