@@ -199,4 +199,4 @@ func (c *coverage) semantics() {
 }
 
 // modelCheck is the name of the check that Layer 2 decides.
-const modelCheck = "model_checks"
+const modelCheck = "model_check"

@@ -11,6 +11,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"suncly/internal/envelope"
@@ -47,6 +48,10 @@ func Folder(ctx context.Context, dir string, trusted []ed25519.PublicKey) *Repor
 }
 
 func (v *verifier) run(ctx context.Context) {
+	if info, err := os.Stat(v.dir); err != nil || !info.IsDir() {
+		v.problem(v.dir, "there is no such folder; name the one that holds %s", folder.Envelope)
+		return
+	}
 	if !v.step("signature", "the attestation's envelope is as signed", v.openAttestation) {
 		v.skip("the rest", "nothing else can be checked without the signed statement")
 		return
