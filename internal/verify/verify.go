@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -124,6 +125,9 @@ func (v *verifier) followChain(decisions int) {
 		})
 		if err != nil {
 			v.problem(path, "%v", err)
+			if number < decisions && errors.Is(err, errMissing) {
+				v.problem(folder.DecisionPath(decisions), "it follows a decision that is missing")
+			}
 			return
 		}
 		id := envelope.KeyID(seal.Key)
