@@ -49,7 +49,7 @@ func (a *app) seekApproval(ctx context.Context, service api.Service, submission 
 			WithHint("read it with --export-draft FILE, then approve it with --approve-as NAME")
 	}
 	draft.Describe(a.diagnostics, shown.Contract)
-	a.note("It will be run %s against %s.", plain.Count(submission.Runs, "time"), strings.Join(slices.Compact(shown.Calls), ", "))
+	a.note("Each test case will be run %s against %s.", plain.Count(submission.Runs, "time"), strings.Join(slices.Compact(shown.Calls), ", "))
 	answer, err := a.ask(ctx, "Approve this contract? [y/N] ")
 	if err != nil {
 		return api.Receipt{}, err
@@ -58,8 +58,11 @@ func (a *app) seekApproval(ctx context.Context, service api.Service, submission 
 		return api.Receipt{}, fault.Refused("not_approved", "the contract was not approved, so nothing ran").
 			WithHint("to change it, write it out with --export-draft FILE, edit it, and pass --contract FILE")
 	}
-	user := cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"))
-	name, err := a.ask(ctx, fmt.Sprintf("Your name, for the record [%s]: ", plain.Line(user)))
+	user, question := cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")), "Your name, for the record"
+	if user != "" {
+		question += " [" + plain.Line(user) + "]"
+	}
+	name, err := a.ask(ctx, question+": ")
 	submission.ApproveAs = cmp.Or(name, user)
 	if err = cmp.Or(err, api.CheckName("the approval", submission.ApproveAs)); err != nil {
 		return api.Receipt{}, err
@@ -128,8 +131,7 @@ func (a *app) writeDraft(path string, offered *api.Draft) error {
 		return err
 	}
 	if path == "-" {
-		_, err = a.out.Write(text)
-		return err
+		return a.printBlock(text)
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		if existing, err := os.ReadFile(path); err != nil || !slices.Equal(existing, text) {

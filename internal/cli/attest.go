@@ -16,62 +16,82 @@ import (
 	"suncly/store"
 )
 
+type attestCommand struct {
+	*app
+	asked     request
+	setup     localSetup
+	outputs   *outputs
+	draftFile *string
+}
+
 func (a *app) attest() *cobra.Command {
-	var asked request
-	var setup localSetup
-	var outputs *outputs
-	var draftFile *string
-	var c *cobra.Command
-	c = command("attest CARD-URL", "Evaluate one agent on this machine", 1, 1, func(ctx context.Context, args []string) error {
-		*asked.CardURL = args[0]
-		submission, err := asked.submission(ctx, "")
-		if err = cmp.Or(err, checkApprover(c, submission)); err != nil {
-			return err
-		}
-		if *draftFile == "" {
-			if !submission.Sandbox {
-				return api.ErrNoSandbox()
-			}
-			if err := outputs.check(); err != nil {
-				return err
-			}
-		}
-		return withStore(ctx, store.Open, func(opened *store.Store, at store.Location) error {
-			config, err := setup.station(opened, at.Home, submission.Pool, submission.Concurrency, defaultHosts(submission))
-			if err != nil {
-				return err
-			}
-			return station.Run(context.WithoutCancel(ctx), config, func(running context.Context, leader *orchestrator.Orchestrator) error {
-				if *draftFile != "" {
-					return a.exportDraft(ctx, leader.Local(), submission, *draftFile)
-				}
-				receipt, err := a.start(ctx, leader.Local(), submission)
-				if err != nil {
-					return err
-				}
-				return a.seeThrough(running, ctx, leader.Local(), &tracked{id: receipt.ID, require: *asked.Require}, outputs)
-			})
-		})
-	})
+	t := &attestCommand{app: a}
+	c := command("attest CARD-URL", "Evaluate one agent on this machine", 1, 1, t.run)
+	c.Long = c.Short + ".\nExit 0 means completed and signed, not passed or approved; --require asks for more.\n" +
+		"`suncly help credentials` shows how to give the agent's credential."
 	c.Example = `  suncly attest http://127.0.0.1:8701 --sandbox --approve-as "$USER"
   suncly attest https://agent.example.com --export-draft contract.yaml
   suncly attest https://agent.example.com --sandbox --contract contract.yaml --runs 20 --require pass`
-	asked = requestFlags(c)
-	draftFile = exportDraftFlag(c)
-	setup.flags(c)
-	setup.policyFile = policyFlag(c)
-	outputs = outputFlags(c)
+	t.asked = requestFlags(c)
+	t.draftFile = exportDraftFlag(c)
+	t.setup.flags(c)
+	t.setup.policyFile = policyFlag(c)
+	t.outputs = outputFlags(c)
 	return c
+}
+
+func (t *attestCommand) run(ctx context.Context, args []string) error {
+	*t.asked.CardURL = args[0]
+	submission, err := t.asked.submission(ctx, "")
+	if *t.draftFile != "" {
+		if err = cmp.Or(err, checkDraftOnly(*t.draftFile, *t.asked.Require)); err != nil {
+			return err
+		}
+		return t.withStation(ctx, submission, func(_ context.Context, service api.Service) error {
+			return t.exportDraft(ctx, service, submission, *t.draftFile)
+		})
+	}
+	if err == nil && !submission.Sandbox {
+		err = api.ErrNoSandbox()
+	}
+	own := &tracked{require: *t.asked.Require}
+	if err = cmp.Or(err, t.outputs.check()); err == nil {
+		err = t.withStation(ctx, submission, func(running context.Context, service api.Service) error {
+			receipt, err := t.start(ctx, service, submission)
+			if err != nil {
+				return err
+			}
+			own.id = receipt.ID
+			return t.seeThrough(running, ctx, service, own, t.outputs)
+		})
+	}
+	if own.id == "" {
+		return t.outputs.refused(submission, err)
+	}
+	return err
+}
+
+// withStation runs the three roles. They outlast an interrupt, so that a cancelled attestation is still signed.
+func (t *attestCommand) withStation(ctx context.Context, submission api.Submission, work func(context.Context, api.Service) error) error {
+	return withStore(ctx, store.Open, func(opened *store.Store, at store.Location) error {
+		config, err := t.setup.station(opened, at.Home, submission.Pool, submission.Concurrency, defaultHosts(submission))
+		if err != nil {
+			return err
+		}
+		return station.Run(context.WithoutCancel(ctx), config, func(running context.Context, leader *orchestrator.Orchestrator) error {
+			return work(running, leader.Local())
+		})
+	})
 }
 
 func exportDraftFlag(c *cobra.Command) *string {
 	return c.Flags().String("export-draft", "", "write the contract to this `file` (.json, .yaml, or - for stdout) and stop")
 }
 
-// checkApprover catches --approve-as "$USER" with the variable unset.
-func checkApprover(c *cobra.Command, submission api.Submission) error {
-	if c.Flags().Changed("approve-as") {
-		return api.CheckName("--approve-as", submission.ApproveAs)
+// checkDraftOnly keeps a command that runs nothing from seeming to meet a requirement.
+func checkDraftOnly(draftFile, require string) error {
+	if draftFile != "" && require != "" {
+		return fault.Usage("--export-draft runs nothing, so --require cannot be met").WithHint("leave one of them out")
 	}
 	return nil
 }
@@ -97,6 +117,8 @@ func (a *app) seeThrough(running, interrupted context.Context, service api.Servi
 	defer context.AfterFunc(interrupted, func() {
 		if _, err := service.Cancel(running, own.id); err != nil && running.Err() == nil {
 			a.note("Cannot cancel: %v", err)
+		} else {
+			own.cancelling.Store(true)
 		}
 	})()
 	if err := a.follow(running, service, []*tracked{own}, outputs); err != nil {

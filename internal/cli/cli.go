@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"suncly/internal/canon"
@@ -48,8 +49,11 @@ func Main(args []string) int {
 	}
 	failure := fault.From(err)
 	if _, ran := errors.AsType[commandError](err); !ran {
-		failure = fault.Usage("%s", strings.TrimSpace(err.Error()))
-		a.json = slices.Contains(args, "--json")
+		if failure.Exit != fault.ExitUsage {
+			failure = fault.Usage("%s", strings.TrimSpace(err.Error()))
+		}
+		// Parsing may have stopped before it came to the flag.
+		a.json = slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		failure = &fault.Error{Code: "interrupted", Message: "interrupted", Hint: "run the command again", Exit: fault.ExitCancelled}
 	}
@@ -110,7 +114,7 @@ func command(use, short string, least, most int, run func(ctx context.Context, a
 			if len(args) < least || (most >= 0 && len(args) > most) {
 				return fmt.Errorf("got %s; the form is: %s", plain.Count(len(args), "argument"), c.UseLine())
 			}
-			return nil
+			return refuseEmpty(c, args)
 		},
 		RunE: func(c *cobra.Command, args []string) error {
 			if err := run(c.Context(), args); err != nil {
@@ -119,6 +123,29 @@ func command(use, short string, least, most int, run func(ctx context.Context, a
 			return nil
 		},
 	}
+}
+
+// refuseEmpty catches an unset variable, as in --endpoint "$SANDBOX" or --require "$LEVEL". Read as "not given", it
+// would call another address or drop a check.
+func refuseEmpty(c *cobra.Command, args []string) error {
+	blank := func(value string) bool { return strings.TrimSpace(value) == "" }
+	empty := ""
+	if slices.ContainsFunc(args, blank) {
+		empty = "an argument"
+	}
+	c.Flags().Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		if len(values) == 0 || slices.ContainsFunc(values, blank) {
+			empty = "--" + flag.Name
+		}
+	})
+	if empty == "" {
+		return nil
+	}
+	return fault.Usage("%s is empty", empty).WithHint("if it comes from a variable, check that the variable is set")
 }
 
 // family is a command that only holds others. Alone, or with an unknown one, it is a usage error.
@@ -152,7 +179,17 @@ func (a *app) say(format string, args ...any) {
 }
 
 func (a *app) printJSON(value any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(a.out, canon.Lenient, jsontext.WithIndent("  ")), value)
+	text, err := json.Marshal(value, canon.Lenient, jsontext.WithIndent("  "))
+	if err != nil {
+		return err
+	}
+	return a.printBlock(append(text, '\n'))
+}
+
+// printBlock spells out the control characters that JSON lets through. Its escapes are JSON's, so the value stays.
+func (a *app) printBlock(text []byte) error {
+	_, err := io.WriteString(a.out, plain.Block(string(text)))
+	return err
 }
 
 // print writes the result as JSON if that was asked for, and through text otherwise.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,6 +28,8 @@ type tracked struct {
 	require string
 	// onlyExport keeps how the attestation ended out of the exit code.
 	onlyExport bool
+	// cancelling is set once an interrupt has been passed on.
+	cancelling atomic.Bool
 
 	row       api.Row
 	failure   *fault.Error

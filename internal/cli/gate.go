@@ -21,7 +21,6 @@ const clockSkew = 5 * time.Minute
 
 type gateCommand struct {
 	*app
-	command         *cobra.Command
 	keys            *[]string
 	maxAge, cardURL string
 	offline         bool
@@ -42,13 +41,13 @@ type gateResult struct {
 
 func (a *app) gate() *cobra.Command {
 	g := &gateCommand{app: a}
-	g.command = command("gate REPORT-FOLDER --public-key KEY", "Exit 0 only for verified, approved and fresh evidence", 1, 1, g.run)
-	g.keys = publicKeyFlag(g.command)
-	g.command.Flags().StringVar(&g.maxAge, "max-age", "", "refuse evidence older than this `duration`, such as 7d (default: any age)")
-	g.command.Flags().StringVar(&g.cardURL, "card-url", "", "refuse unless the card at this `URL` still has the attested hash")
-	g.command.Flags().BoolVar(&g.offline, "offline", false, "ask no store or fleet for a later decision")
-	g.net.flags(g.command)
-	return a.toFleet(g.command)
+	c := command("gate REPORT-FOLDER --public-key KEY", "Exit 0 only for verified, approved and fresh evidence", 1, 1, g.run)
+	g.keys = publicKeyFlag(c)
+	c.Flags().StringVar(&g.maxAge, "max-age", "", "refuse evidence older than this `duration`, such as 7d (default: any age)")
+	c.Flags().StringVar(&g.cardURL, "card-url", "", "refuse unless the card at this `URL` still has the attested hash")
+	c.Flags().BoolVar(&g.offline, "offline", false, "ask no store or fleet for a later decision")
+	g.net.flags(c)
+	return a.toFleet(c)
 }
 
 func (g *gateCommand) run(ctx context.Context, args []string) error {
@@ -57,11 +56,6 @@ func (g *gateCommand) run(ctx context.Context, args []string) error {
 		return err
 	} else if len(trusted) == 0 {
 		return fault.Usage("gate needs --public-key, since anyone can sign a folder with a key of their own").WithHint("`suncly keys show` prints it where the evidence is signed")
-	}
-	for _, flag := range []string{"max-age", "card-url"} {
-		if given := g.command.Flags().Lookup(flag); given.Changed && given.Value.String() == "" {
-			return fault.Usage("--%s is empty", flag).WithHint("if it comes from a variable, check that the variable is set")
-		}
 	}
 	var maxAgeMS int64
 	if err := milliseconds("--max-age", g.maxAge, &maxAgeMS); err != nil {

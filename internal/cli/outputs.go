@@ -6,10 +6,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"suncly/internal/api"
 	"suncly/internal/evidence"
 	"suncly/internal/fault"
 	"suncly/internal/folder"
@@ -170,6 +173,13 @@ func (o *outputs) write(all []*tracked, asFleet bool) (fleetResult, error) {
 	return fleet, nil
 }
 
+// refused puts a refusal in the files that were asked for, so that CI does not show those of an earlier run.
+func (o *outputs) refused(submission api.Submission, err error) error {
+	label := cmp.Or(submission.Agent, withoutLogin(submission.CardURL))
+	_, _ = o.write([]*tracked{{label: label, failure: fault.From(err)}}, false) // the refusal matters more
+	return err
+}
+
 // conclude writes the other outputs, prints the result and sets the exit code.
 func (a *app) conclude(all []*tracked, o *outputs, asFleet bool) error {
 	fleet, err := o.write(all, asFleet)
@@ -189,10 +199,12 @@ func (a *app) showOne(t *tracked) {
 	report.Terminal(a.out, t.summary, a.color())
 	a.say("")
 	a.say("Report: %s", filepath.Join(t.reportDir, folder.HTML))
-	a.say("Verify: suncly verify %s", t.reportDir)
+	a.say("Verify: suncly verify %s", shellWord(t.reportDir))
 	switch decision := t.summary.Decision; {
 	case t.newDraft != "":
 		a.say("Next:   read the draft for the changed card, %s, and attest again", t.newDraft)
+	case t.summary.Attestation.Status == evidence.Cancelled:
+		a.say("Next:   attest again when you want a decision")
 	case decision == nil:
 		a.say("Next:   there is no decision; deal with the cause above, and attest again")
 	case decision.Outcome == evidence.Flag:
@@ -215,6 +227,16 @@ func (a *app) showFleet(all []*tracked, index string) {
 	table.flush()
 	a.say("")
 	a.say("Index: %s", index)
+}
+
+var needsQuotes = regexp.MustCompile(`[^\w./:@%+=,-]`)
+
+// shellWord keeps a path in one piece in a command that is meant to be pasted.
+func shellWord(path string) string {
+	if !needsQuotes.MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 func shortID(id string) string { return cmp.Or(id[:min(len(id), 8)], "-") }

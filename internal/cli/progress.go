@@ -98,6 +98,9 @@ func (p *progress) headline() (line, waiting string) {
 		if waiting = cmp.Or(waiting, t.row.Waiting); t.row.Status.Closed() || t.id == "" {
 			ended++
 		}
+		if t.cancelling.Load() {
+			waiting = "cancelling once the tries under way have ended; a second Ctrl-C quits without signing"
+		}
 	}
 	line = fmt.Sprintf("%d of %d runs: %d pass, %d fail, %d inconclusive", sum.Recorded(), sum.Planned, sum.Pass, sum.Fail, sum.Inconclusive)
 	if len(p.all) > 1 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"math"
 	"os"
 	"strings"
 	"time"
@@ -59,7 +60,7 @@ type request struct {
 const (
 	defaultPool = "default"
 	// unset is a count that was not given, where zero would mean something.
-	unset = -1
+	unset = math.MinInt
 )
 
 func requestFlags(c *cobra.Command) request {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -217,7 +218,11 @@ func (a *app) judge() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return model.Calibrate(ctx, args[0], data, a.out, a.json)
+		var measured bytes.Buffer
+		if err := model.Calibrate(ctx, args[0], data, &measured, a.json); err != nil {
+			return err
+		}
+		return a.printBlock(measured.Bytes())
 	})
 	for _, each := range []*cobra.Command{c, calibrate} {
 		setup.flags(each)

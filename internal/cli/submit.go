@@ -53,7 +53,7 @@ func (s *submitCommand) run(ctx context.Context, args []string) error {
 	case !s.wait && (*s.asked.Require != "" || s.outputs.junit != "" || s.outputs.summary != ""):
 		return fault.Usage("--require, --junit and --summary need the result").WithHint("add --wait")
 	}
-	if err := checkApprover(s.command, api.Submission{ApproveAs: *s.asked.ApproveAs}); err != nil {
+	if err := checkDraftOnly(*s.draftFile, *s.asked.Require); err != nil {
 		return err
 	}
 	if s.wait {
@@ -77,7 +77,7 @@ func (s *submitCommand) run(ctx context.Context, args []string) error {
 		}
 		receipt, err := s.start(ctx, fleet, submission)
 		if err != nil {
-			return err
+			return s.outputs.refused(submission, err)
 		}
 		return s.finish(ctx, fleet, []*tracked{{id: receipt.ID, require: *s.asked.Require}})
 	})

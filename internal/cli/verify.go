@@ -16,13 +16,9 @@ func publicKeyFlag(c *cobra.Command) *[]string {
 	return c.Flags().StringArray("public-key", nil, "trust this `key or file` of keys; repeat for more, as after a rotation")
 }
 
-// trustedKeys refuses an empty value, as from an unset variable, which must not pass for "no key given".
 func trustedKeys(given []string) ([]ed25519.PublicKey, error) {
 	var all []ed25519.PublicKey
 	for _, keyOrFile := range given {
-		if keyOrFile == "" {
-			return nil, fault.Usage("--public-key is empty").WithHint("if it comes from a variable, check that the variable is set")
-		}
 		keys, err := envelope.ReadKeys(keyOrFile)
 		if err != nil {
 			return nil, err
