@@ -40,6 +40,8 @@ type Options struct {
 	DatabaseURL string
 	// Pools get logins, as DefaultPool always does.
 	Pools []string
+	// Env is added to the environment of every role and client.
+	Env []string
 }
 
 // Fleet starts the roles as separate processes on loopback, each with only its own secrets.
@@ -168,7 +170,7 @@ func (f *Fleet) as(identity string, extra, args []string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := append(Env("SUNCLY_NATS_URL="+f.URL, "SUNCLY_NATS_USER="+user, "SUNCLY_NATS_PASSWORD="+password), extra...)
+	env := slices.Concat(Env("SUNCLY_NATS_URL="+f.URL, "SUNCLY_NATS_USER="+user, "SUNCLY_NATS_PASSWORD="+password), f.Env, extra)
 	return f.Start(Command{Binary: f.Binary, Env: env, Args: args, Dir: f.Dir})
 }
 
