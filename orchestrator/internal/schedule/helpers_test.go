@@ -1,0 +1,118 @@
+package schedule
+
+import (
+	"fmt"
+	"reflect"
+	"testing"
+	"time"
+
+	"suncly/internal/contract"
+	"suncly/internal/evidence"
+	"suncly/internal/queue"
+	"suncly/store"
+)
+
+var epoch = time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
+
+type settings = evidence.Settings
+
+// planned describes an attestation of one test case against the agent "orders". Zero settings get roomy values.
+func planned(id string, with settings) Stored {
+	if with.Budget == 0 {
+		with.Budget = with.Runs * (1 + with.Retries)
+	}
+	if with.Pool == "" {
+		with.Pool = "a"
+	}
+	with.Concurrency = max(with.Concurrency, 1)
+	return Stored{
+		Attestation: store.Attestation{Planned: with.Runs, Plan: evidence.Plan{
+			ID: id, Deadline: epoch.Add(24 * time.Hour), Agent: evidence.Agent{Name: "orders"}, Settings: with,
+		}},
+		Cases: evidence.Cases{{ID: "case", TestCase: contract.TestCase{Kind: contract.KindSkill}}},
+	}
+}
+
+// bench drives a schedule by hand.
+type bench struct {
+	*Schedule
+	t      *testing.T
+	now    time.Time
+	pools  map[string]Pool
+	commit Commit
+	asked  int
+}
+
+var runner1, runner2 = queue.Worker{ID: "r1", Pool: "a"}, queue.Worker{ID: "r2", Pool: "a"}
+
+func newBench(t *testing.T, attestations ...Stored) *bench {
+	b := &bench{Schedule: New("term"), t: t, now: epoch, pools: map[string]Pool{"a": {Slots: 1000}}}
+	for _, stored := range attestations {
+		b.Add(stored, b.now, b.now.Add(queue.TryLease))
+	}
+	return b
+}
+
+func (b *bench) wait(d time.Duration) { b.now = b.now.Add(d) }
+
+func (b *bench) offers(want int) []Offer {
+	b.t.Helper()
+	offers := b.Offers(b.now, b.pools)
+	if len(offers) != want {
+		b.t.Fatalf("got %d offers, want %d: %v", len(offers), want, offers)
+	}
+	return offers
+}
+
+func (b *bench) sync(news queue.Sync) queue.SyncReply { return b.Sync(news, b.now, &b.commit) }
+
+// call is an ask and its answer.
+type call struct {
+	queue.Ticket
+	queue.Grant
+}
+
+func (b *bench) ask(worker queue.Worker, run queue.RunRef) call {
+	b.asked++
+	ticket := queue.Ticket{RunRef: run, Token: fmt.Sprint("token", b.asked)}
+	return call{ticket, b.sync(queue.Sync{Worker: worker, Asks: []queue.Ticket{ticket}}).Grants[0]}
+}
+
+// start takes the only job on offer.
+func (b *bench) start() call {
+	b.t.Helper()
+	granted := b.ask(runner1, b.offers(1)[0].RunRef)
+	if granted.Number == 0 {
+		b.t.Fatal("the only job on offer was refused")
+	}
+	return granted
+}
+
+func (b *bench) finish(finished queue.Finished) {
+	b.sync(queue.Sync{Worker: runner1, Finished: []queue.Finished{finished}})
+}
+
+func (b *bench) judge(c call, verdict evidence.Verdict, retryAfter time.Duration) {
+	b.finish(queue.Finished{Token: c.Token, CallMicros: 1000})
+	b.Judged(queue.Judged{RunRef: c.RunRef, Number: c.Number, Verdict: verdict, RetryAfterMS: retryAfter.Milliseconds()}, b.now)
+}
+
+func (b *bench) goesOn() {
+	b.t.Helper()
+	equal(b.t, "endings", b.Endings(b.now), nil)
+}
+
+func (b *bench) ends(status evidence.Status, reason string) {
+	b.t.Helper()
+	endings := b.Endings(b.now)
+	if len(endings) != 1 || endings[0].Status != status || endings[0].Reason != reason || b.Has(endings[0].ID) {
+		b.t.Errorf("got %v, want one that is %s: %s", endings, status, reason)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}

@@ -1,0 +1,241 @@
+package schedule
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"suncly/internal/contract"
+	"suncly/internal/evidence"
+	"suncly/internal/limits"
+	"suncly/internal/queue"
+	"suncly/store"
+)
+
+func TestRuleBudgetCapsLiveInTheOrchestrator(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: 10, Retries: 5, Budget: 3, Concurrency: 10}))
+	b.offers(3)
+
+	// This runner asks for every run, offered or not, and claims that each try was lost.
+	for range 20 {
+		for ordinal := range 12 {
+			b.finish(queue.Finished{Token: b.ask(runner1, queue.RunRef{Attestation: "x", Ordinal: ordinal}).Token, Lost: true})
+		}
+		b.wait(time.Minute)
+		b.offers(0)
+	}
+	equal(t, "tries", len(b.commit.Granted), 3)
+	b.ends(evidence.Failed, "the budget of 3 tries was spent while 10 runs still needed one")
+}
+
+func TestABudgetThatJustSufficesCompletes(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: 1, Retries: 2, Budget: 1}))
+	only := b.start()
+	b.goesOn()
+	b.finish(queue.Finished{Token: only.Token})
+	b.goesOn()
+	b.judge(only, evidence.Fail, 0)
+	b.offers(0)
+	b.ends(evidence.Completed, "")
+	equal(t, "idle", b.Idle(), true)
+}
+
+func TestAskingAgainCostsNothingAndADoubledJobGetsNothing(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: 2, Concurrency: 2}))
+	offers := b.offers(2)
+	first := b.ask(runner1, offers[0].RunRef)
+	again := func(worker queue.Worker, run queue.RunRef) queue.Grant {
+		return b.sync(queue.Sync{Worker: worker, Asks: []queue.Ticket{{RunRef: run, Token: first.Token}}}).Grants[0]
+	}
+	equal(t, "the same ask", again(runner1, first.RunRef), first.Grant)
+	equal(t, "the token from another runner", again(runner2, first.RunRef).Number, 0)
+	equal(t, "the token for another run", again(runner1, offers[1].RunRef).Number, 0)
+	equal(t, "a doubled job", b.ask(runner2, first.RunRef).Number, 0)
+	equal(t, "tries", b.commit.Granted, []store.Try{{Number: 1, Token: first.Token, Worker: "r1"}})
+}
+
+func TestAnotherPoolCanTouchNothing(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: 2, Concurrency: 2}))
+	stranger, offers := queue.Worker{ID: runner1.ID, Pool: "b"}, b.offers(2)
+	own := b.ask(runner1, offers[0].RunRef)
+	equal(t, "grant", b.ask(stranger, offers[1].RunRef).Number, 0)
+	b.Cancel("x", b.now)
+	reply := b.sync(queue.Sync{Worker: stranger, Held: []string{own.Token}, Finished: []queue.Finished{{Token: own.Token, Withheld: true}}})
+	equal(t, "reply", reply, queue.SyncReply{Abandoned: []string{own.Token}})
+	progress, _ := b.Progress("x")
+	equal(t, "progress", progress, Progress{Pool: "a", Unsettled: 2, Offered: 1, Calling: 1, Cancelled: true})
+}
+
+func TestOnlyAMissingAnswerIsTriedAgain(t *testing.T) {
+	probe := planned("x", settings{Runs: 1, Retries: 2})
+	probe.Cases[0].TestCase.Kind = contract.KindFailure
+	for tries, stored := range map[int]Stored{1: probe, 3: planned("x", settings{Runs: 1, Retries: 2, Budget: 9})} {
+		b := newBench(t, stored)
+		for number := 1; number <= tries; number++ {
+			try := b.start()
+			equal(t, "number", try.Number, number)
+			b.judge(try, "", 0)
+			b.offers(0)
+			b.wait(longestRetryWait)
+		}
+		b.offers(0)
+		equal(t, "exhausted", b.Exhausted(), map[string][]int{"x": {0}})
+		b.goesOn()
+		b.Judged(queue.Judged{RunRef: queue.RunRef{Attestation: "x"}, Verdict: evidence.Inconclusive}, b.now)
+		b.ends(evidence.Completed, "")
+	}
+}
+
+func TestRetryAfterPausesTheWholeAgent(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: 1, Retries: 1, Concurrency: 2}), planned("y", settings{Runs: 1, Concurrency: 2}))
+	offers := b.offers(2)
+	b.judge(b.ask(runner1, offers[0].RunRef), "", time.Minute)
+	equal(t, "a job that was already out", b.ask(runner1, offers[1].RunRef).Number, 0)
+	b.wait(time.Minute - time.Millisecond)
+	b.offers(0)
+	b.wait(time.Millisecond)
+	b.offers(2)
+
+	b = newBench(t, planned("x", settings{Runs: 2, Retries: 1}))
+	b.judge(b.start(), "", longestRetryAfter+time.Second)
+	equal(t, "after too long a wait was asked for", b.Exhausted(), map[string][]int{"x": {0}})
+	b.offers(1)
+}
+
+func TestASilentRunnersTryIsGivenUpButItsAnswerStillCounts(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: 1, Retries: 1}))
+	first := b.start()
+	overdue := func() []Overdue {
+		_, leases := b.Overdue(b.now)
+		return leases["a"]
+	}
+	held := queue.Sync{Worker: runner1, Held: []string{first.Token}}
+	b.wait(queue.TryLease)
+	stale := overdue()[0]
+	b.sync(held)
+	b.ResultMissing(stale, store.Try{}, b.now)
+	b.wait(queue.TryLease - 1)
+	b.offers(0)
+	b.ExtendLeases(b.now)
+	b.wait(queue.TryLease - 1)
+	equal(t, "overdue within the lease", overdue(), nil)
+
+	b.wait(1)
+	b.ResultMissing(overdue()[0], store.Try{}, b.now)
+	b.wait(firstRetryWait)
+	second := b.ask(runner2, b.offers(1)[0].RunRef)
+	equal(t, "the first runner hears", b.sync(held), queue.SyncReply{Revoked: []string{first.Token}})
+	b.judge(first, "", 0)
+	equal(t, "exhausted by the old try's news", b.Exhausted(), nil)
+	b.judge(first, evidence.Fail, 0)
+	equal(t, "the second runner hears", b.sync(queue.Sync{Worker: runner2, Held: []string{second.Token}}).Abandoned, []string{second.Token})
+	b.ends(evidence.Completed, "")
+}
+
+func TestALostJobIsOfferedUnderANewID(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: 1}))
+	equal(t, "first id", b.offers(1)[0].DedupID, "x/case/1")
+	for _, inStream := range []bool{true, false} {
+		b.offers(0)
+		b.wait(jobPatience)
+		jobs, _ := b.Overdue(b.now)
+		b.JobChecked(jobs["a"][0], inStream, b.now)
+	}
+	equal(t, "second id", b.offers(1)[0].DedupID, "x/case/1#term.1")
+}
+
+func TestASmallAttestationBehindAHugeOneGetsItsTurn(t *testing.T) {
+	b := newBench(t, planned("H", settings{Runs: limits.PlannedRuns}))
+	var order strings.Builder
+	for i := range 8 {
+		if i == 2 {
+			b.Add(planned("s", settings{Runs: 2}), b.now, b.now)
+		}
+		try := b.start()
+		order.WriteString(try.Attestation)
+		b.judge(try, evidence.Pass, 0)
+	}
+	if got := order.String(); !strings.Contains(got[:6], "sHs") {
+		t.Errorf("order: %s", got)
+	}
+}
+
+func TestNothingHogsAPoolOrAnAgent(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: 100, Concurrency: 100}))
+	b.pools["a"] = Pool{Slots: 16}
+	b.offers(14)
+
+	b = newBench(t, planned("x", settings{Runs: 5, Pool: "empty"}))
+	b.offers(1)
+	b.Add(planned("y", settings{Runs: 5}), b.now, b.now)
+	equal(t, "beside a pool with no runner", b.start().Attestation, "y")
+}
+
+func TestAnAbsentJudgeBoundsWhatIsOpen(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: limits.PlannedRuns}))
+	for range 1 + mostUnsettled {
+		b.finish(queue.Finished{Token: b.start().Token})
+	}
+	b.offers(0)
+}
+
+func TestOnlyALoneRunnerIsGrantedAhead(t *testing.T) {
+	b := newBench(t, planned("x", settings{Runs: 1000}))
+	b.pools["a"] = Pool{Slots: SlotsFor(1), Lone: runner1.ID}
+	for range triesToTrust {
+		b.judge(b.start(), evidence.Pass, 0)
+	}
+	offers := b.Offers(b.now, b.pools)
+	if len(offers) < 3 || len(offers) > 1+mostInAdvance {
+		t.Fatalf("%d offers", len(offers))
+	}
+	b.ask(runner1, offers[0].RunRef)
+	ahead := b.ask(runner1, offers[1].RunRef)
+	equal(t, "number and concurrency", []int{ahead.Number, ahead.Concurrency}, []int{1, 1})
+	equal(t, "a newcomer", b.ask(runner2, offers[2].RunRef).Number, 0)
+}
+
+func TestARateEndsWithItsAttestation(t *testing.T) {
+	b := newBench(t, planned("slow", settings{Runs: 2, Rate: 0.001}))
+	b.judge(b.start(), evidence.Pass, 0)
+	b.Add(planned("y", settings{Runs: 1}), b.now, b.now)
+	b.wait(time.Minute)
+	b.offers(0)
+	b.Remove("slow")
+	equal(t, "delay", b.start().DelayMS, 0)
+}
+
+func TestCancellingAndTheDeadlineStopGrantedTriesToo(t *testing.T) {
+	for status, reason := range map[evidence.Status]string{
+		evidence.Cancelled: "it was cancelled before every run was recorded", evidence.Failed: "the deadline passed before every run was recorded",
+	} {
+		b := newBench(t, planned("x", settings{Runs: 5, Concurrency: 2}))
+		offers := b.offers(2)
+		b.ask(runner1, offers[0].RunRef)
+		if status == evidence.Cancelled {
+			b.Cancel("x", b.now)
+			b.goesOn()
+			b.wait(cancelGrace + 1)
+		} else {
+			b.wait(24 * time.Hour)
+		}
+		equal(t, "grant", b.ask(runner1, offers[1].RunRef).Number, 0)
+		b.offers(0)
+		b.ends(status, reason)
+		equal(t, "halted", b.sync(queue.Sync{Worker: runner1}).Halted, []string{"x"})
+	}
+}
+
+func TestAWithheldTranscriptIsFinalInEveryTerm(t *testing.T) {
+	const reason = "the transcript of 1 run could not be redacted and was withheld"
+	stored := planned("x", settings{Runs: 1, Retries: 3})
+	b := newBench(t, stored)
+	b.finish(queue.Finished{Token: b.start().Token, Withheld: true})
+	equal(t, "committed", b.commit.Withheld, []store.Try{{Number: 1}})
+	b.wait(time.Minute)
+	b.offers(0)
+	b.ends(evidence.Failed, reason)
+
+	stored.OpenTries = map[int][]store.Try{0: {{Token: "1", Outcome: store.Withheld}, {Token: "2", Outcome: store.Unanswered}}}
+	newBench(t, stored).ends(evidence.Failed, reason)
+}
