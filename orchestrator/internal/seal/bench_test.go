@@ -1,6 +1,7 @@
 package seal
 
 import (
+	"fmt"
 	"runtime/debug"
 	"runtime/metrics"
 	"strings"
@@ -8,12 +9,16 @@ import (
 	"time"
 )
 
-// BenchmarkLargeAttestation reports the time and the most memory that the Go runtime held, for 200,000 runs.
+// BenchmarkLargeAttestation reports the time and the most memory that the Go runtime held.
 func BenchmarkLargeAttestation(b *testing.B) {
-	large := planned(b, 100_000).run(strings.Repeat("pppppppppf", 20_000)).seal()
-	b.Run("seal", func(b *testing.B) { withPeak(b, func() { large.seal() }) })
-	large.Runs = nil
-	b.Run("verify", func(b *testing.B) { withPeak(b, func() { large.verifies() }) })
+	for _, runs := range []int{20_000, 200_000} {
+		b.Run(fmt.Sprint(runs, "-runs"), func(b *testing.B) {
+			large := planned(b, runs/2).run(strings.Repeat("pppppppppf", runs/10)).seal()
+			b.Run("seal", func(b *testing.B) { withPeak(b, func() { large.seal() }) })
+			large.Runs = nil
+			b.Run("verify", func(b *testing.B) { withPeak(b, func() { large.verifies() }) })
+		})
+	}
 }
 
 func withPeak(b *testing.B, work func()) {
