@@ -103,7 +103,25 @@ func (a *app) commands() *cobra.Command {
 	}
 	root.AddCommand(childCommands()...)
 	root.AddCommand(&cobra.Command{Use: "credentials", Short: "How to give a runner the agent's credential", Long: runnerworker.CredentialHelp})
+	refuseUnknownTopics(root)
 	return root
+}
+
+// refuseUnknownTopics makes cobra's own commands exit 2 on a wrong word, where they would print help and exit 0.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, c := range root.Commands() {
+		switch c.Name() {
+		case "help":
+			c.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			c.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, fish, powershell or zsh") }
+		}
+	}
 }
 
 // command takes from least to most arguments; a negative most allows any number.
@@ -125,6 +143,9 @@ func command(use, short string, least, most int, run func(ctx context.Context, a
 	}
 }
 
+// mayBeEmpty annotates a flag for which an empty value means off.
+const mayBeEmpty = "may-be-empty"
+
 // refuseEmpty catches an unset variable, as in --endpoint "$SANDBOX" or --require "$LEVEL". Read as "not given", it
 // would call another address or drop a check.
 func refuseEmpty(c *cobra.Command, args []string) error {
@@ -138,7 +159,7 @@ func refuseEmpty(c *cobra.Command, args []string) error {
 		if list, isList := flag.Value.(pflag.SliceValue); isList {
 			values = list.GetSlice()
 		}
-		if len(values) == 0 || slices.ContainsFunc(values, blank) {
+		if flag.Annotations[mayBeEmpty] == nil && (len(values) == 0 || slices.ContainsFunc(values, blank)) {
 			empty = "--" + flag.Name
 		}
 	})

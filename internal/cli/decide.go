@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,9 @@ func (a *app) decide() *cobra.Command {
 	var ruling api.Ruling
 	c := a.serviceCommand("decide ID approve|block --as NAME --reason TEXT", "Record a person's decision on a completed attestation", 2, 2,
 		func(ctx context.Context, service api.Service, args []string) error {
+			if ruling.Name == "" {
+				return fault.Usage("a decision needs --as NAME and --reason TEXT")
+			}
 			ruling.ID, ruling.Outcome = args[0], evidence.Outcome(folded(args[1]))
 			row, err := service.Decide(ctx, ruling)
 			if err != nil {
@@ -82,7 +86,7 @@ func (a *app) policy() *cobra.Command {
 			}
 			table := newTable(a.out, "ID", "AGENT", "RISK", "RECORDED", "WOULD BE", "WHY")
 			for _, trial := range trials {
-				table.add(shortID(trial.ID), shortAgent(trial.Agent), trial.RiskLevel, outcomeOf(trial.Recorded), trial.Would.Outcome, trial.Would.Reasons[0])
+				table.add(shortID(trial.ID), shortAgent(trial.Agent), trial.RiskLevel, outcomeOf(trial.Recorded), trial.Would.Outcome, plain.Clip(strings.Join(trial.Would.Reasons, " "), 120))
 			}
 			table.flush()
 		})

@@ -70,7 +70,7 @@ func (r request) relativeTo(file string) request {
 		return new(filepath.Join(filepath.Dir(file), *path))
 	}
 	r.Contract, r.CardKey = beside(r.Contract), beside(r.CardKey)
-	if folder := beside(r.Baseline); folder != nil && isFolder(*folder) {
+	if folder := beside(r.Baseline); folder != nil && (isFolder(*folder) || namesFolder(*r.Baseline)) {
 		r.Baseline = folder
 	}
 	return r

@@ -62,7 +62,9 @@ func (g *gateCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	result := gateResult{Verification: verify.Folder(ctx, args[0], trusted), Exit: fault.ExitProblem, Reasons: []string{"the folder does not verify"}}
-	if result.Verification.OK {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	} else if result.Verification.OK {
 		g.weigh(ctx, &result, time.Duration(maxAgeMS)*time.Millisecond)
 	}
 	g.exit = result.Exit

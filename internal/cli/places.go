@@ -89,27 +89,6 @@ func (a *app) serviceCommand(use, short string, least, most int, run func(ctx co
 	c := a.toFleet(command(use, short, least, most, func(ctx context.Context, args []string) error {
 		return a.withService(ctx, func(service api.Service) error { return run(ctx, service, args) })
 	}))
-	if strings.Contains(use, " ID") {
-		c.ValidArgsFunction = a.completeID
-	}
+	c.ValidArgsFunction = a.completeArguments
 	return c
-}
-
-func (a *app) completeID(c *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	const recent = 50
-	var ids []cobra.Completion
-	// A shell has nowhere to show an error.
-	_ = a.withService(c.Context(), func(service api.Service) error {
-		rows, err := service.List(c.Context(), api.Filter{Limit: recent})
-		for _, row := range rows {
-			ids = append(ids, cobra.CompletionWithDesc(row.ID, string(row.Status)+" "+row.Agent))
-		}
-		return err
-	})
-	return ids, cobra.ShellCompDirectiveNoFileComp
-}
-
-// choices makes the shell complete a flag's values.
-func choices(c *cobra.Command, flag string, values ...string) {
-	cobra.CheckErr(c.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }

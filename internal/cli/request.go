@@ -148,7 +148,7 @@ func (r request) readFiles(ctx context.Context, s *api.Submission) (err error) {
 	if err == nil {
 		s.CardKey, err = readCardKey(*r.CardKey)
 	}
-	if err == nil && isFolder(*r.Baseline) {
+	if err == nil && namesFolder(*r.Baseline) {
 		s.Baseline, err = verifiedSnapshot(ctx, *r.Baseline)
 	} else {
 		s.BaselineID = *r.Baseline
@@ -166,6 +166,11 @@ func readCardKey(path string) ([]byte, error) {
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// namesFolder tells a report folder, even a missing one, from an id.
+func namesFolder(idOrPath string) bool {
+	return isFolder(idOrPath) || strings.ContainsAny(idOrPath, `/\`)
 }
 
 func folded(word string) string { return strings.ToLower(strings.TrimSpace(word)) }

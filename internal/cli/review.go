@@ -42,6 +42,9 @@ func (a *app) list() *cobra.Command {
 		} else if err := oneOf("--decision", folded(decision), decisions...); err != nil {
 			return err
 		}
+		if filter.Limit < 0 {
+			return fault.Usage("--limit is out of range: %d", filter.Limit).WithHint("give 0 or more")
+		}
 		filter.Status, filter.Decision = evidence.Status(folded(status)), evidence.Outcome(folded(decision))
 		rows, err := service.List(ctx, filter)
 		if err != nil {
@@ -138,7 +141,7 @@ func (a *app) diff() *cobra.Command {
 		var sides [2]*compare.Snapshot
 		for i, arg := range args {
 			var err error
-			if isFolder(arg) {
+			if namesFolder(arg) {
 				sides[i], err = verifiedSnapshot(ctx, arg)
 			} else {
 				err = a.withService(ctx, func(service api.Service) (err error) {

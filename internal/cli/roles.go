@@ -48,6 +48,7 @@ func (a *app) role(name, short string, serve func(context.Context, *ops.Process)
 		return nil
 	})
 	c.Flags().StringVar(&options.Address, "metrics-addr", "", "serve /metrics, /healthz and /readyz on this `HOST:PORT`")
+	c.Flags().Lookup("metrics-addr").Annotations = map[string][]string{mayBeEmpty: {}}
 	c.Flags().StringVar(&options.LogFormat, "log-format", "json", "json or text")
 	c.Flags().StringVar(&options.LogLevel, "log-level", "info", "debug, info, warn or error")
 	return a.toFleet(c)

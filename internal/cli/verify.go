@@ -52,8 +52,12 @@ func (a *app) verify() *cobra.Command {
 
 // verifiedSnapshot reads a folder as a baseline or a side of a diff.
 func verifiedSnapshot(ctx context.Context, dir string) (*compare.Snapshot, error) {
-	if checked := verify.Folder(ctx, dir, nil); checked.OK {
-		return checked.Snapshot, nil
+	checked := verify.Folder(ctx, dir, nil)
+	if checked.OK || ctx.Err() != nil {
+		return checked.Snapshot, ctx.Err()
 	}
-	return nil, fault.Refused("folder_not_verified", "%s is not a report folder that verifies", dir).WithHint("`suncly verify %s` says why", dir)
+	if !isFolder(dir) {
+		return nil, fault.Refused("not_found", "there is no folder %s", dir).WithHint("name a report folder, or an id from `suncly list`")
+	}
+	return nil, fault.Refused("folder_not_verified", "%s is not a report folder that verifies", dir).WithHint("`suncly verify %s` says why", shellWord(dir))
 }
