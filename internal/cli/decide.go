@@ -8,6 +8,7 @@ import (
 
 	"suncly/internal/api"
 	"suncly/internal/evidence"
+	"suncly/internal/fault"
 	"suncly/internal/plain"
 	"suncly/orchestrator/policy"
 )
