@@ -52,6 +52,14 @@ type Exit struct {
 	Elapsed time.Duration
 }
 
+// PeakBytes is the most memory that was resident at once.
+func (e Exit) PeakBytes() int64 {
+	if runtime.GOOS == "darwin" {
+		return e.Usage.Maxrss
+	}
+	return e.Usage.Maxrss << 10
+}
+
 // Start runs a program in the background.
 func Start(binary string, env []string, args ...string) (*Process, error) {
 	return Command{Binary: binary, Env: env, Args: args}.Start()
