@@ -3,16 +3,13 @@ package runnerworker
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"slices"
 	"time"
 
 	"suncly/internal/job"
 	"suncly/internal/queue"
+	"suncly/runnerworker/internal/execute"
 )
-
-// publishPatience is how long a result waits for JetStream. The try is spent, so it is worth a long wait.
-const publishPatience = 5 * time.Minute
 
 // try is a job from its delivery to its ack. The fields from sent on are guarded by the worker's lock.
 type try struct {
@@ -49,51 +46,41 @@ func (w *Worker) start(t *try, grant queue.Grant) {
 	ctx, abandon := context.WithCancel(w.alive)
 	t.abandon = abandon
 	w.held[t.ticket.Token] = t
-	// The place in the line is taken here, so that tries start in the order of their grants.
-	turn := w.gates.enter(grant.Agent, grant.Concurrency)
-	w.crew.run(func() {
-		defer abandon()
-		w.perform(ctx, t, grant, turn)
-		w.mu.Lock()
-		delete(w.held, t.ticket.Token)
-		w.mu.Unlock()
-		t.delivery.Done()
-	})
+	enter := func() { w.gates.enter(grant.Agent, grant.Concurrency, func() { w.perform(ctx, t, grant.Number) }) }
+	if grant.DelayMS > 0 {
+		time.AfterFunc(time.Duration(grant.DelayMS)*time.Millisecond, enter)
+	} else {
+		enter()
+	}
 }
 
-func (w *Worker) perform(ctx context.Context, t *try, grant queue.Grant, turn <-chan struct{}) {
-	finished := queue.Finished{Token: t.ticket.Token, Lost: true}
-	if grant.DelayMS > 0 {
-		queue.Pause(ctx, time.Duration(grant.DelayMS)*time.Millisecond)
-	}
-	<-turn
-	if ctx.Err() != nil || !w.mayStart(t) {
-		w.gates.leave(grant.Agent)
-		w.report(finished)
-		return
-	}
+func (w *Worker) perform(ctx context.Context, t *try, number int) {
+	result := execute.Result{Lost: true}
 	began := time.Now()
-	result := w.executor.Try(ctx, t.spec)
-	took := time.Since(began)
-	w.gates.leave(grant.Agent)
-	w.calls.Observe(took.Seconds())
-
+	if ctx.Err() == nil && w.mayStart(t) {
+		result = w.executor.Try(ctx, t.spec)
+		w.calls.Observe(time.Since(began).Seconds())
+	}
 	// A try that this side cut short says nothing about the agent.
-	finished.Lost, finished.Withheld, finished.CallMicros = result.Lost || ctx.Err() != nil, result.Withheld, took.Microseconds()
-	w.report(finished)
-	if finished.Withheld {
+	lost := result.Lost || ctx.Err() != nil
+	w.report(queue.Finished{Token: t.ticket.Token, Lost: lost, Withheld: result.Withheld, CallMicros: time.Since(began).Microseconds()})
+	if result.Withheld {
 		w.log.Error("a transcript could not be redacted and was withheld", "attestation", t.ticket.Attestation, "run", t.ticket.Ordinal)
 	}
-	if finished.Lost || finished.Withheld {
+	if lost || result.Withheld {
+		w.release(t)
 		return
 	}
-	w.bunch()
-	ctx, cancel := context.WithTimeout(ctx, publishPatience)
-	defer cancel()
-	err := w.conn.PublishResult(ctx, w.config.Pool, queue.Result{Ticket: t.ticket, Number: grant.Number, RetryAfterMS: result.RetryAfterMS, Try: &result.Try})
-	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
-		w.log.Error("a result was lost", "attestation", t.ticket.Attestation, "run", t.ticket.Ordinal, "error", err)
-	}
+	w.answers <- answer{try: t, result: queue.Result{Ticket: t.ticket, Number: number, RetryAfterMS: result.RetryAfterMS, Try: &result.Try}}
+}
+
+// release ends the lease and frees the slot.
+func (w *Worker) release(t *try) {
+	w.mu.Lock()
+	delete(w.held, t.ticket.Token)
+	w.mu.Unlock()
+	t.abandon()
+	t.delivery.Done()
 }
 
 // mayStart refuses a grant that may since have gone to another runner, as after this process was frozen.

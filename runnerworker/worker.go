@@ -56,7 +56,8 @@ type Worker struct {
 	calls    prometheus.Histogram
 	self     queue.Worker
 	gates    gates
-	crew     crew
+	// answers has room for every slot.
+	answers chan answer
 
 	// alive ends when the worker is aborted, and with it every try.
 	alive context.Context
@@ -77,7 +78,7 @@ func New(config Config) (*Worker, error) {
 	w := &Worker{config: config, self: queue.NewWorker(queue.RoleRunner), news: make(chan struct{}, 1), held: map[string]*try{}}
 	w.self.Pool, w.self.Slots = config.Pool, config.Slots
 	w.alive, w.abort = context.WithCancel(context.Background())
-	w.crew = crew{w.alive, make(chan func())}
+	w.answers = make(chan answer, config.Slots)
 	calling := execute.Config{AllowHosts: config.AllowHosts, CredentialsFile: config.CredentialsFile, CAFile: config.CAFile, UseProxy: config.UseProxy}
 	var err error
 	if len(config.IsolateWith) > 0 {
@@ -110,6 +111,7 @@ func (w *Worker) Run(ctx context.Context, conn *queue.Conn, log *slog.Logger, me
 		defer close(drained)
 		conn.PullJobs(ctx, w.config.Pool, w.config.Slots, w.take)
 	}()
+	go w.publish(drained)
 	w.log.Info("runner started", "id", w.self.ID, "pool", w.config.Pool, "slots", w.config.Slots)
 	w.syncUntil(drained)
 	return nil

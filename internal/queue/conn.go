@@ -84,7 +84,7 @@ func Connect(access Access, options Options) (*Conn, error) {
 		return nil, fault.Refused("nats_unavailable", "cannot connect to NATS: %v", err).
 			WithHint("check SUNCLY_NATS_URL and the other SUNCLY_NATS_* settings, and that the server or `suncly orchestrator` is running")
 	}
-	if c.js, err = jetstream.New(c.nats); err != nil {
+	if c.js, err = jetstream.New(c.nats, jetstream.WithPublishAsyncTimeout(apiTimeout), jetstream.WithPublishAsyncMaxPending(MaxSlots)); err != nil {
 		c.nats.Close()
 		return nil, fmt.Errorf("open JetStream: %w", err)
 	}

@@ -16,27 +16,47 @@ import (
 // pieceBytes leaves room for subject and headers in NATS's default limit of 1 MiB.
 const pieceBytes = 1<<20 - 16<<10
 
-// PublishResult returns once JetStream holds the result. A large one goes ahead in chunks.
-func (c *Conn) PublishResult(ctx context.Context, pool string, result Result) error {
+// SendResult starts to publish a result. The function that it returns waits until JetStream holds it.
+func (c *Conn) SendResult(pool string, result Result) (stored func(context.Context) error) {
+	subject := resultSubject(pool, Layer1, result.RunRef, result.Number)
 	data, err := encode(result)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrMalformed, err)
+		return func(context.Context) error { return fmt.Errorf("%w: %w", ErrMalformed, err) }
 	}
 	if len(data) > pieceBytes {
-		c.chunking.Lock()
-		defer c.chunking.Unlock()
-		result.Try, result.Chunks = nil, &Chunks{Digest: canon.Digest(data)}
-		for chunk := range slices.Chunk(data, pieceBytes) {
-			if err := c.publish(ctx, chunkSubject(pool, result.Ticket, strconv.Itoa(result.Chunks.Count)), chunk); err != nil {
-				return err
+		result.Try = nil
+		return func(ctx context.Context) error { return c.publishInChunks(ctx, pool, result, data) }
+	}
+	sent, err := c.js.PublishAsync(subject, data, jetstream.WithRetryAttempts(0))
+	return func(ctx context.Context) error {
+		if err == nil {
+			select {
+			case <-sent.Ok():
+				return nil
+			case <-sent.Err():
+			case <-ctx.Done():
 			}
-			result.Chunks.Count++
 		}
-		if data, err = encode(result); err != nil {
+		return c.publish(ctx, subject, data)
+	}
+}
+
+// publishInChunks sends data ahead, and then the result that points to it.
+func (c *Conn) publishInChunks(ctx context.Context, pool string, result Result, data []byte) error {
+	c.chunking.Lock()
+	defer c.chunking.Unlock()
+	result.Chunks = &Chunks{Digest: canon.Digest(data)}
+	for chunk := range slices.Chunk(data, pieceBytes) {
+		if err := c.publish(ctx, chunkSubject(pool, result.Ticket, strconv.Itoa(result.Chunks.Count)), chunk); err != nil {
 			return err
 		}
+		result.Chunks.Count++
 	}
-	return c.publish(ctx, resultSubject(pool, Layer1, result.RunRef, result.Number), data)
+	pointer, err := encode(result)
+	if err != nil {
+		return err
+	}
+	return c.publish(ctx, resultSubject(pool, Layer1, result.RunRef, result.Number), pointer)
 }
 
 // publish resends until it is acked, since a result is a spent try. A doubled one is dropped by the store.
