@@ -6,10 +6,8 @@ import (
 	"crypto/x509"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"sync"
-	"syscall"
 
 	"suncly/internal/fault"
 	"suncly/internal/origin"
@@ -82,20 +80,7 @@ func (g *guardedDialer) dial(ctx context.Context, network, address string) (net.
 	}
 	var dialer net.Dialer
 	if !g.isProxy(host, port) {
-		dialer.Control = func(_, resolved string, _ syscall.RawConn) error { return checkResolved(host, resolved) }
+		dialer.Control = origin.DialControl(host)
 	}
 	return dialer.DialContext(ctx, network, address)
-}
-
-func checkResolved(host, resolved string) error {
-	addressPort, err := netip.ParseAddrPort(resolved)
-	if err != nil {
-		return err
-	}
-	address := addressPort.Addr().Unmap().WithZone("")
-	if address.IsLinkLocalUnicast() || address.IsUnspecified() || address.IsLoopback() != origin.IsLoopback(host) {
-		return fault.Refused("address_refused", "%s resolves to %s, which Suncly does not call under that name", short(host), address).
-			WithHint("name an agent on this machine as 127.0.0.1 or localhost; link-local addresses are never called")
-	}
-	return nil
 }

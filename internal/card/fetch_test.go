@@ -72,20 +72,3 @@ func TestFetchTrustsOnlyGivenAuthorities(t *testing.T) {
 		t.Errorf("a file without certificates: %v", err)
 	}
 }
-
-func TestResolvedAddressMustFitItsName(t *testing.T) {
-	for pair, allowed := range map[[2]string]bool{
-		{"example.com", "192.0.2.1:443"}:          true,
-		{"example.com", "10.0.0.1:443"}:           true,
-		{"localhost", "[::1]:80"}:                 true,
-		{"localhost", "192.0.2.1:80"}:             false,
-		{"example.com", "127.0.0.1:443"}:          false,
-		{"example.com", "[::ffff:127.0.0.1]:443"}: false,
-		{"example.com", "0.0.0.0:443"}:            false,
-		{"example.com", "169.254.7.7:443"}:        false,
-	} {
-		if err := checkResolved(pair[0], pair[1]); (err == nil) != allowed {
-			t.Errorf("%v: got %v", pair, err)
-		}
-	}
-}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"log"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -49,17 +48,6 @@ func TestNothingGoesToAnotherOrigin(t *testing.T) {
 }
 
 func TestAddressGuard(t *testing.T) {
-	for address, allowed := range map[string]bool{
-		"192.0.2.1": true, "10.0.0.1": true, "127.0.0.2": false, "::1": false, "::ffff:127.0.0.1": false,
-		"169.254.1.1": false, "fe80::1%eth0": false, "0.0.0.0": false, "::": false,
-	} {
-		if err := checkAddress("agent.example.com", netip.MustParseAddr(address)); (err == nil) != allowed {
-			t.Errorf("%s: %v", address, err)
-		}
-	}
-	if checkAddress("localhost", netip.MustParseAddr("192.0.2.1")) == nil {
-		t.Error("localhost may leave the machine")
-	}
 	if _, err := dialer("agent.example.com", false)(t.Context(), "tcp", serve(t, completes).Listener.Addr().String()); err == nil {
 		t.Error("a remote name reached loopback")
 	}

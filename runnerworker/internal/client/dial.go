@@ -2,10 +2,8 @@ package client
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/netip"
-	"syscall"
 
 	"suncly/internal/origin"
 )
@@ -15,13 +13,7 @@ import (
 func dialer(host string, proxied bool) func(ctx context.Context, network, address string) (net.Conn, error) {
 	guarded := &net.Dialer{Timeout: connectTimeout}
 	if !proxied {
-		guarded.Control = func(_, address string, _ syscall.RawConn) error {
-			resolved, err := netip.ParseAddrPort(address)
-			if err != nil {
-				return err
-			}
-			return checkAddress(host, resolved.Addr())
-		}
+		guarded.Control = origin.DialControl(host)
 	}
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := guarded.DialContext(ctx, network, address)
@@ -32,22 +24,10 @@ func dialer(host string, proxied bool) func(ctx context.Context, network, addres
 	}
 }
 
-// checkLiteral applies checkAddress to a host that needs no lookup, which a proxy would otherwise be asked for.
+// checkLiteral applies origin.CheckAddress to a host that needs no lookup, which a proxy would otherwise be asked for.
 func checkLiteral(host string) error {
 	if address, err := netip.ParseAddr(host); err == nil {
-		return checkAddress(host, address)
-	}
-	return nil
-}
-
-// checkAddress decides whether host may be reached at address.
-func checkAddress(host string, address netip.Addr) error {
-	address = address.Unmap().WithZone("")
-	switch local := origin.IsLoopback(host); {
-	case local && !address.IsLoopback():
-		return fmt.Errorf("%s stands for %s, which is not loopback", host, address)
-	case !local && (address.IsLoopback() || address.IsLinkLocalUnicast() || address.IsMulticast() || address.IsUnspecified()):
-		return fmt.Errorf("%s stands for %s, and a remote host may not be a loopback, link-local, multicast or unspecified address", host, address)
+		return origin.CheckAddress(host, address)
 	}
 	return nil
 }
