@@ -112,3 +112,21 @@ func TestResultKeepsTheCardByteForByte(t *testing.T) {
 		}
 	}
 }
+
+func TestANewExportClearsUpAfterAKilledOneOnly(t *testing.T) {
+	reports := t.TempDir()
+	live, killed := started(t, reports, "live"), started(t, reports, "killed")
+	for _, w := range []*Writer{live, killed} {
+		if err := w.WriteFile(TranscriptPath("0123456789ab-1.json"), []byte("{}")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	killed.lock.Close() // as the end of its process would
+	started(t, reports, "next").Abort()
+	if _, err := os.Stat(killed.partial); !os.IsNotExist(err) {
+		t.Errorf("the killed export's folder is still there: %v", err)
+	}
+	if _, err := live.Commit(); err != nil {
+		t.Errorf("the live export was disturbed: %v", err)
+	}
+}

@@ -9,17 +9,23 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
+	"github.com/gofrs/flock"
+
 	"suncly/internal/fault"
 )
+
+const partialMark = ".partial-"
 
 // Writer fills a hidden folder that takes its real name on Commit. It is safe for concurrent use.
 //
 // Files are not synced to disk: that would cost more than all the rest, and the store can write them again.
 type Writer struct {
 	partial, final string
+	lock           *flock.Flock
 	// open counts files that are not closed yet.
 	open atomic.Int64
 
@@ -32,14 +38,39 @@ func Create(reportsDir, id string) (*Writer, error) {
 	if !idPattern.MatchString(id) {
 		return nil, fault.Refused("bad_report_name", "%.80q cannot be the name of a report folder", id)
 	}
-	w := &Writer{partial: filepath.Join(reportsDir, "."+id+".partial-"+suffix()), final: filepath.Join(reportsDir, id)}
+	w := &Writer{partial: filepath.Join(reportsDir, "."+id+partialMark+suffix()), final: filepath.Join(reportsDir, id)}
+	removeAbandoned(reportsDir, id)
+	w.lock = lockOf(w.partial)
 	for _, sub := range []string{Transcripts, Decisions} {
 		if err := os.MkdirAll(filepath.Join(w.partial, sub), 0o755); err != nil {
 			w.Abort()
 			return nil, w.unwritable(err)
 		}
 	}
+	_, _ = w.lock.TryLock() // where folders cannot be locked, none is taken for abandoned either
 	return w, nil
+}
+
+func lockOf(partial string) *flock.Flock { return flock.New(partial, flock.SetFlag(os.O_RDONLY)) }
+
+// removeAbandoned deletes what a killed export of this attestation left. A live one locks its folder before it writes
+// the first file.
+func removeAbandoned(reportsDir, id string) {
+	entries, _ := os.ReadDir(reportsDir) // what cannot be listed is left
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), "."+id+partialMark) {
+			continue
+		}
+		partial := filepath.Join(reportsDir, entry.Name())
+		if written, _ := os.ReadDir(filepath.Join(partial, Transcripts)); len(written) == 0 {
+			continue
+		}
+		lock := lockOf(partial)
+		if free, _ := lock.TryLock(); free {
+			_ = os.RemoveAll(partial)
+		}
+		lock.Close()
+	}
 }
 
 func suffix() string { return rand.Text()[:10] }
@@ -142,7 +173,10 @@ func holdsOnlyAReport(dir string) bool {
 }
 
 // Abort removes what was written. After Commit it does nothing, so it can be deferred.
-func (w *Writer) Abort() { _ = os.RemoveAll(w.partial) }
+func (w *Writer) Abort() {
+	_ = os.RemoveAll(w.partial)
+	w.lock.Close()
+}
 
 func (w *Writer) remember(err error) error {
 	if err != nil {
