@@ -186,6 +186,9 @@ func (in *intake) terms(ctx context.Context) (terms store.Terms, err error) {
 	if baseline == nil {
 		return terms, nil
 	}
+	if err := baseline.Check(); err != nil {
+		return terms, fault.Refused("invalid_baseline", "the baseline cannot be used: %v", err).WithHint("name a stored attestation, or a report folder that verifies")
+	}
 	if status := baseline.Predicate.Status; status != evidence.Completed {
 		return terms, fault.Refused("invalid_baseline", "the baseline is %s, so it does not show how the agent did", status).WithHint("name a completed attestation")
 	}

@@ -112,7 +112,8 @@ func (s *Server) RunnerAccess(pool string) Access { return s.access(runnerPrefix
 // LocalAccess is a role's login from inside this process.
 func (s *Server) LocalAccess(role string) Access {
 	access := s.access(role)
-	access.inProcess = s.nats
+	// No socket is used, so neither is TLS.
+	access.URL, access.inProcess = "", s.nats
 	return access
 }
 
