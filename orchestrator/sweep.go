@@ -91,7 +91,13 @@ func (t *term) findResults(ctx context.Context, pool string, overdue []schedule.
 		return nil
 	}
 	for _, run := range overdue {
-		if waiting[run.RunRef] > 0 {
+		earliest := waiting[run.RunRef]
+		if earliest == 0 && len(waiting) > queue.ExactListing {
+			if earliest, err = t.conn.EarliestWaiting(ctx, pool, run.RunRef); !t.answered(ctx, pool, err) {
+				return nil
+			}
+		}
+		if earliest > 0 {
 			t.locked(func(now time.Time) { t.schedule.ResultWaiting(run, now) })
 			continue
 		}

@@ -74,7 +74,7 @@ func (c *Conn) PullJobs(ctx context.Context, pool string, slots int, handle func
 // PullResults is PullJobs for the pool's results in one stage.
 func (c *Conn) PullResults(ctx context.Context, pool string, stage Stage, slots int, handle func(*Delivery)) {
 	c.pull(ctx, pool, slots, handle, func(ctx context.Context) (jetstream.Consumer, error) {
-		return c.js.CreateOrUpdateConsumer(ctx, resultsStreamPrefix+pool, consumerConfig("judges-"+string(stage), resultsRoot+pool+"."+string(stage)+".>"))
+		return c.ensureConsumer(ctx, resultsStreamPrefix+pool, "judges-"+string(stage), resultsRoot+pool+"."+string(stage)+".>")
 	})
 }
 

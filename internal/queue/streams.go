@@ -37,7 +37,7 @@ func (c *Conn) EnsurePool(ctx context.Context, pool string) error {
 			return fmt.Errorf("create stream %s: %w", config.Name, err)
 		}
 	}
-	if _, err := c.js.CreateOrUpdateConsumer(ctx, jobsStreamPrefix+pool, consumerConfig(runnersConsumer, "")); err != nil {
+	if _, err := c.ensureConsumer(ctx, jobsStreamPrefix+pool, runnersConsumer, ""); err != nil {
 		return fmt.Errorf("create the consumer of pool %s: %w", pool, err)
 	}
 	return c.nats.Publish(poolsTopic, nil)
@@ -56,11 +56,16 @@ func (c *Conn) ensureStream(ctx context.Context, config jetstream.StreamConfig) 
 	return err
 }
 
-// consumerConfig sets no delivery limit, since an exhausted message would stay in the stream unseen.
-func consumerConfig(name, filter string) jetstream.ConsumerConfig {
-	return jetstream.ConsumerConfig{
-		Durable: name, FilterSubject: filter, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1, MaxWaiting: 4096,
+// ensureConsumer looks before it creates, since creating takes a vote in a cluster. It sets no delivery limit, because
+// an exhausted message would stay in the stream unseen.
+func (c *Conn) ensureConsumer(ctx context.Context, stream, name, filter string) (jetstream.Consumer, error) {
+	consumer, err := c.js.Consumer(ctx, stream, name)
+	if !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return consumer, err
 	}
+	return c.js.CreateOrUpdateConsumer(ctx, stream, jetstream.ConsumerConfig{
+		Durable: name, FilterSubject: filter, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1, MaxWaiting: 4096,
+	})
 }
 
 // WatchPools calls found with each pool that has streams, once, until the context ends.
@@ -138,6 +143,10 @@ func (c *Conn) QueuedJobs(ctx context.Context, pool string) (map[RunRef]bool, er
 	}
 	return queued, err
 }
+
+// ExactListing is the size up to which WaitingResults is surely whole. The server sends longer lists in pages, between
+// which an entry can slip.
+const ExactListing = 20_000
 
 // WaitingResults maps each of the pool's runs that has a result waiting for a judge to its earliest such try.
 // A judge acks only after its commit, so a result that is neither here nor, looked up afterwards, in the store is lost.
