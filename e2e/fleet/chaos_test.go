@@ -170,14 +170,15 @@ func (v *victims) round(mishaps []mishap) {
 		names, repairs = append(names, mishap.name), append(repairs, repair{lasts, mend})
 	}
 	v.t.Logf("after %d calls: %q", calls, names)
-	for _, a := range agents {
-		a.release()
-	}
-	v.mend(repairs, began, waiting)
+	v.mend(append(repairs, v.releaseOf(agents, repairs)), began, waiting)
 	_, err := waiting.WaitAtMost(rig.Patience)
 	must(v.t, err)
-	v.judgeTrials(decode[rig.Outcomes](v.t, waiting), agents)
 	v.t.Logf("all had ended %s later", time.Since(began).Round(100*time.Millisecond))
+	v.judgeTrials(decode[rig.Outcomes](v.t, waiting), agents)
+	v.awaitHealth()
+}
+
+func (v *victims) awaitHealth() {
 	for _, role := range slices.Concat(v.orchestrators, v.judges, v.runners) {
 		must(v.t, role.AwaitReady())
 	}
@@ -192,6 +193,24 @@ func (v *victims) round(mishaps []mishap) {
 type repair struct {
 	after time.Duration
 	mend  func() error
+}
+
+// releaseOf lets the last calls through at once, or only after the repairs, so that what wakes finds the work still open.
+func (v *victims) releaseOf(agents []*agent, repairs []repair) repair {
+	release := repair{mend: func() error {
+		for _, a := range agents {
+			a.release()
+		}
+		return nil
+	}}
+	if late := !long || v.random.IntN(2) == 0; late {
+		for _, other := range repairs {
+			if other.after != untilTheEnd {
+				release.after = max(release.after, other.after+time.Second/2)
+			}
+		}
+	}
+	return release
 }
 
 // mend makes each repair when it is due, or when the work is done.

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
 
 	"suncly/e2e/rig"
 	"suncly/internal/fault"
@@ -54,6 +55,23 @@ func (f fleet) awaitWorkers(want ...string) {
 			return fmt.Errorf("the workers are %q; want %q", got, want)
 		}
 		return nil
+	}))
+}
+
+// awaitLag waits for the number that KEDA scales runners on.
+func (f fleet) awaitLag(want int) {
+	f.t.Helper()
+	conn, err := nats.Connect(f.URL)
+	must(f.t, err)
+	defer conn.Close()
+	streams, err := conn.JetStream()
+	must(f.t, err)
+	must(f.t, rig.Until(func() error {
+		info, err := streams.ConsumerInfo("SUNCLY_JOBS_default", "runners")
+		if err == nil && int(info.NumPending)+info.NumAckPending != want {
+			return fmt.Errorf("%d jobs wait and %d run; want %d in all", info.NumPending, info.NumAckPending, want)
+		}
+		return err
 	}))
 }
 
@@ -104,6 +122,7 @@ func TestMetricsLogsAndWorkersFollowTheWork(t *testing.T) {
 	awaitMetric(t, roles.Orchestrator, `suncly_open_runs{pool="default",state="calling"}`, 4)
 	awaitMetric(t, roles.Orchestrator, `suncly_runner_slots{pool="default"}`, 16)
 	f.awaitWorkers("judge", "orchestrator", "runner default 4/16", "runner spare 0/5")
+	f.awaitLag(4)
 	idle.Kill()
 
 	a.release()
@@ -117,6 +136,7 @@ func TestMetricsLogsAndWorkersFollowTheWork(t *testing.T) {
 	awaitMetric(t, roles.Runners[0], "suncly_try_seconds_count", 12)
 	awaitMetric(t, roles.Runners[0], "suncly_redeliveries_total", 0)
 	f.awaitWorkers("judge", "orchestrator", "runner default 0/16")
+	f.awaitLag(0)
 	for _, role := range []*rig.Role{roles.Orchestrator, roles.Judge, roles.Runners[0]} {
 		for line := range strings.Lines(role.Stderr()) {
 			var entry struct {

@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"net/url"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,10 +21,9 @@ func (f fleet) sql(statements string) error {
 	return err
 }
 
-// onStore starts a command that has the store and the key, and no NATS.
 func (f fleet) onStore(args ...string) *rig.Process {
 	f.t.Helper()
-	process, err := f.Start(rig.Command{Binary: f.Binary, Env: rig.Env("SUNCLY_HOME="+f.Home(), "DATABASE_URL="+f.DatabaseURL), Args: args, Dir: f.Dir})
+	process, err := f.StartLocal(args...)
 	must(f.t, err)
 	return process
 }
@@ -102,4 +103,24 @@ func TestEitherOfTwoOrchestratorsMayDie(t *testing.T) {
 	b.release()
 	must(t, first.AwaitLeading())
 	f.audit(f.wait(fault.ExitOK, id), runs*cases, b.calls())
+}
+
+func TestABackUpRestoresEvidenceAndTriggers(t *testing.T) {
+	t.Parallel()
+	f, a := newFleet(t, rig.Options{DatabaseURL: newDatabase(t)}), newAgent(t, "honest", 0)
+	if _, err := exec.LookPath("pg_dump"); err != nil {
+		t.Skip("skipped: pg_dump is not on the PATH")
+	}
+	f.roles(1)
+	id := f.passes(f.submit(a, 2), a, 2).Attestation.ID
+	restored, dump := newDatabase(t), filepath.Join(f.Dir, "suncly.dump")
+	for _, command := range [][]string{{"pg_dump", "--format=custom", "--file", dump, f.DatabaseURL}, {"pg_restore", "--dbname", restored, dump}} {
+		process, err := f.Start(rig.Command{Binary: command[0], Env: rig.Env(), Args: command[1:]})
+		must(t, err)
+		ended(t, fault.ExitOK, process)
+	}
+	f.DatabaseURL = restored
+	ended(t, fault.ExitOK, f.onStore("db", "check"))
+	report := f.onStore("report", id, "--json", "--reports-dir", filepath.Join(f.Dir, "restored"))
+	f.audit(decode[rig.Outcome](t, ended(t, fault.ExitOK, report)), 2*cases, a.calls())
 }

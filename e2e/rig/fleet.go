@@ -185,9 +185,14 @@ func (f *Fleet) Start(command Command) (*Process, error) {
 	return process, err
 }
 
-// Local runs a command to its end on the orchestrators' home and store. An exit code other than zero is an error.
+// StartLocal starts a command that has the orchestrators' home and store, and no NATS.
+func (f *Fleet) StartLocal(args ...string) (*Process, error) {
+	return f.Start(Command{Binary: f.Binary, Env: Env("SUNCLY_HOME="+f.Home(), "DATABASE_URL="+f.DatabaseURL), Args: args, Dir: f.Dir})
+}
+
+// Local runs such a command to its end. An exit code other than zero is an error.
 func (f *Fleet) Local(args ...string) (stdout string, err error) {
-	process, err := f.Start(Command{Binary: f.Binary, Env: Env("SUNCLY_HOME="+f.Home(), "DATABASE_URL="+f.DatabaseURL), Args: args, Dir: f.Dir})
+	process, err := f.StartLocal(args...)
 	if err != nil {
 		return "", err
 	}
