@@ -1,0 +1,188 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"suncly/internal/evidence"
+	"suncly/internal/fault"
+)
+
+const (
+	// patience only turns a hang into a failure.
+	patience = time.Minute
+	pool     = "a"
+)
+
+// fleet is a private server with a connection for each role.
+type fleet struct {
+	server                      *Server
+	orchestrator, judge, runner *Conn
+	metrics                     *prometheus.Registry
+}
+
+func startFleet(t *testing.T) fleet {
+	t.Parallel()
+	f := fleet{server: must(StartPrivate(filepath.Join(t.TempDir(), "nats"), pool)), metrics: prometheus.NewRegistry()}
+	t.Cleanup(f.server.Close)
+	for role, conn := range map[string]**Conn{RoleOrchestrator: &f.orchestrator, RoleJudge: &f.judge, runnerPrefix + pool: &f.runner} {
+		*conn = connect(t, f.server.access(role), Options{InMemory: true, Metrics: prometheus.WrapRegistererWith(prometheus.Labels{"role": role}, f.metrics)})
+	}
+	check(t, f.orchestrator.EnsurePool(t.Context(), pool))
+	return f
+}
+
+func connect(t *testing.T, access Access, options Options) *Conn {
+	t.Helper()
+	conn, err := Connect(access, options)
+	check(t, err)
+	t.Cleanup(conn.Close)
+	return conn
+}
+
+// counted sums a counter over all roles.
+func (f fleet) counted(name string) (sum int) {
+	for _, family := range must(f.metrics.Gather()) {
+		for _, metric := range family.GetMetric() {
+			if family.GetName() == name {
+				sum += int(metric.GetCounter().GetValue())
+			}
+		}
+	}
+	return sum
+}
+
+// pulling passes on what pull delivers, and finishes whatever the test leaves held.
+func pulling(t *testing.T, pull func(context.Context, func(*Delivery))) <-chan *Delivery {
+	deliveries := make(chan *Delivery, 100)
+	var mu sync.Mutex
+	var all []*Delivery
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		pull(t.Context(), func(delivery *Delivery) {
+			mu.Lock()
+			defer mu.Unlock()
+			all = append(all, delivery)
+			deliveries <- delivery
+		})
+	}()
+	t.Cleanup(func() {
+		eventually(t, "the puller stops", func() bool {
+			mu.Lock()
+			defer mu.Unlock()
+			for _, delivery := range all {
+				delivery.puller.release(delivery)
+			}
+			return closed(stopped)
+		})
+	})
+	return deliveries
+}
+
+func pullJobs(t *testing.T, runner *Conn, pool string, slots int) <-chan *Delivery {
+	return pulling(t, func(ctx context.Context, handle func(*Delivery)) { runner.PullJobs(ctx, pool, slots, handle) })
+}
+
+func pullResults(t *testing.T, judge *Conn, pool string, stage Stage) <-chan *Delivery {
+	return pulling(t, func(ctx context.Context, handle func(*Delivery)) { judge.PullResults(ctx, pool, stage, 8, handle) })
+}
+
+func jobOf(attestation string, ordinal int) Job {
+	return Job{RunRef{attestation, ordinal}, jsontext.Value(`{"turns":[{"parts":[{"text":"hello"}]}]}`)}
+}
+
+// offer publishes jobs and returns once the stream holds them.
+func offer(t *testing.T, orchestrator *Conn, pool string, jobs ...Job) {
+	t.Helper()
+	for _, job := range jobs {
+		check(t, orchestrator.PublishJob(pool, jobSubject(pool, job.RunRef), job))
+		eventually(t, "the job is queued", func() bool { return must(orchestrator.QueuedJobs(t.Context(), pool))[job.RunRef] })
+	}
+}
+
+func resultOf(attestation string, ordinal, number int, text string) Result {
+	return Result{Ticket: Ticket{RunRef{attestation, ordinal}, "TOKEN"}, Number: number, Try: &evidence.Try{Unanswered: text}}
+}
+
+func send(ctx context.Context, runner *Conn, pool string, result Result) error {
+	return runner.SendResult(pool, result)(ctx)
+}
+
+func messagesIn(t *testing.T, orchestrator *Conn, stream string) int {
+	return int(must(orchestrator.js.Stream(t.Context(), stream)).CachedInfo().State.Msgs)
+}
+
+// settle returns once the server has seen all that the connections sent.
+func settle(t *testing.T, conns ...*Conn) {
+	t.Helper()
+	for _, conn := range conns {
+		check(t, conn.nats.FlushTimeout(patience))
+	}
+}
+
+func next[T any](t *testing.T, from <-chan T) (value T) {
+	t.Helper()
+	select {
+	case value = <-from:
+	case <-time.After(patience):
+		t.Fatal("nothing came")
+	}
+	return value
+}
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for began := time.Now(); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Since(began) > patience {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %.400s, want %.400s", what, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
+	}
+}
+
+func refused(t *testing.T, err error, code string) {
+	t.Helper()
+	if !fault.Is(err, code) || fault.From(err).Hint == "" {
+		t.Errorf("got %v, want %s with a hint", err, code)
+	}
+}

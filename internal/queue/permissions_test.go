@@ -1,0 +1,187 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// tenants is a least-privilege server with the pools a and b.
+type tenants struct {
+	configured
+	t            *testing.T
+	orchestrator *Conn
+}
+
+func startTenants(t *testing.T) tenants {
+	t.Parallel()
+	s := tenants{configured: startConfigured(t, ServerConfig{Pools: []string{"a", "b"}}), t: t}
+	s.orchestrator = s.as(RoleOrchestrator)
+	check(t, errors.Join(s.orchestrator.EnsurePool(t.Context(), "a"), s.orchestrator.EnsurePool(t.Context(), "b")))
+	return s
+}
+
+func (s tenants) as(name string) *Conn { return connect(s.t, s.login(name), Options{InMemory: true}) }
+
+// allows asks the server itself, on a fresh connection: its refusal arrives before the answer to a ping.
+func (s tenants) allows(name string, act func(*nats.Conn) error) bool {
+	conn := s.as(name)
+	defer conn.Close()
+	check(s.t, act(conn.nats))
+	settle(s.t, conn)
+	return !errors.Is(conn.nats.LastError(), nats.ErrPermissionViolation)
+}
+
+// everyone is each login whose rights are limited.
+var everyone = []string{"runner-a", "runner-b", "submitter-a", "submitter-b", approverIdentity, RoleJudge}
+
+func (s tenants) onlyThese(may map[string]string, act func(conn *nats.Conn, subject string) error) {
+	for subject, names := range may {
+		var allowed []string
+		for _, name := range everyone {
+			if s.allows(name, func(conn *nats.Conn) error { return act(conn, subject) }) {
+				allowed = append(allowed, name)
+			}
+		}
+		equal(s.t, "who may use "+subject, strings.Join(allowed, " "), names)
+	}
+}
+
+func TestWhoMayPublish(t *testing.T) {
+	startTenants(t).onlyThese(map[string]string{
+		"suncly.jobs.a.x.0":                  "",
+		"suncly.results.a.new.x.0.1":         "runner-a judge",
+		"suncly.results.b.chunk.x.TOKEN.0":   "runner-b judge",
+		"suncly.results.a.model-0123.x.0.1":  "judge",
+		"suncly.sync.a":                      "runner-a",
+		"suncly.sync.b":                      "runner-b",
+		"suncly.judges":                      "judge",
+		"suncly.cards.a":                     "",
+		"suncly.draft.judge-1":               "",
+		"suncly.api.pool.a.submit":           "submitter-a",
+		"suncly.api.pool.b.submit":           "submitter-b",
+		"suncly.api.all.submit":              "approver",
+		"suncly.api.all.decide":              "approver",
+		"_INBOX_runner-b.reply":              "",
+		"_INBOX_orchestrator.reply":          "",
+		"$JS.API.STREAM.DELETE.SUNCLY_ASIDE": "",
+
+		"$JS.API.CONSUMER.MSG.NEXT.SUNCLY_JOBS_b.runners":       "runner-b",
+		"$JS.API.CONSUMER.INFO.SUNCLY_JOBS_b.runners":           "runner-b",
+		"$JS.API.CONSUMER.MSG.NEXT.SUNCLY_RESULTS_a.judges-new": "judge",
+		"$JS.API.CONSUMER.CREATE.SUNCLY_JOBS_a.mine":            "",
+		"$JS.API.CONSUMER.DELETE.SUNCLY_JOBS_a.runners":         "",
+		"$JS.API.STREAM.MSG.GET.SUNCLY_JOBS_b":                  "",
+		"$JS.API.STREAM.MSG.GET.SUNCLY_RESULTS_b":               "judge",
+		"$JS.API.STREAM.MSG.GET.SUNCLY_ASIDE":                   "",
+		"$JS.API.DIRECT.GET.SUNCLY_JOBS_b":                      "",
+		"$JS.API.STREAM.PURGE.SUNCLY_JOBS_a":                    "",
+
+		"$JS.ACK.SUNCLY_JOBS_b.runners.1.1.1.1.0":        "runner-b",
+		"$JS.ACK._.hash.SUNCLY_JOBS_b.runners.1.1.1.1.0": "runner-b",
+		"$JS.ACK.SUNCLY_RESULTS_b.judges-new.1.1.1.1.0":  "judge",
+		// The server does not mind a name where the number of deliveries belongs.
+		"$JS.ACK.SUNCLY_JOBS_b.runners.SUNCLY_JOBS_a.1.1.1.0": "runner-b",
+	}, func(conn *nats.Conn, subject string) error { return conn.Publish(subject, nil) })
+}
+
+func TestWhoMaySubscribe(t *testing.T) {
+	startTenants(t).onlyThese(map[string]string{
+		">": "", "*.>": "", "_INBOX.>": "", "$JS.>": "",
+		"suncly.jobs.b.>": "", "suncly.results.>": "", "suncly.sync.*": "", "suncly.api.>": "", "suncly.aside.>": "", "suncly.cards.*": "",
+		"suncly.cards.b":        "runner-b",
+		"suncly.draft.judge-1":  "judge",
+		"_INBOX_runner-b.>":     "runner-b",
+		"_INBOX_submitter-a.>":  "submitter-a",
+		"_INBOX_approver.>":     "approver",
+		"_INBOX_judge.>":        "judge",
+		"_INBOX_orchestrator.>": "",
+	}, func(conn *nats.Conn, subject string) error { return errorOf(conn.SubscribeSync(subject)) })
+}
+
+func TestEachRoleCanDoItsOwnWork(t *testing.T) {
+	s := startTenants(t)
+	ctx, judge := t.Context(), s.as(RoleJudge)
+	for _, pool := range []string{"a", "b"} {
+		runner := s.as(runnerPrefix + pool)
+		offer(t, s.orchestrator, pool, jobOf(pool, 0))
+		job := next(t, pullJobs(t, runner, pool, 1))
+		check(t, send(ctx, runner, pool, resultOf(pool, 0, 1, strings.Repeat("a", pieceBytes))))
+		job.Done()
+		result := next(t, pullResults(t, judge, pool, Layer1))
+		judge.DropChunks(ctx, pool, must(judge.Join(ctx, pool, must(result.Result(Layer1)))))
+		result.Done()
+		eventually(t, "both streams are empty", func() bool {
+			return messagesIn(t, s.orchestrator, jobsStreamPrefix+pool)+messagesIn(t, s.orchestrator, resultsStreamPrefix+pool) == 0
+		})
+	}
+}
+
+func (s tenants) serveScope() {
+	check(s.t, ServeAPI(s.t.Context(), s.orchestrator, "submit", func(_ context.Context, pool, _ string) (string, error) { return "pool " + pool, nil }))
+	settle(s.t, s.orchestrator)
+}
+
+func TestTheLoginDecidesACallersScope(t *testing.T) {
+	s := startTenants(t)
+	s.serveScope()
+	submit := func(name, claimed string) (string, error) {
+		access := s.login(name)
+		access.Identity = claimed
+		conn := connect(t, access, Options{})
+		return Call[string](t.Context(), conn, conn.APIRoute("submit"), "")
+	}
+	equal(t, "submitter", must(submit("submitter-a", "")), "pool a")
+	equal(t, "approver", must(submit(approverIdentity, "")), "pool ")
+	for _, c := range [][2]string{{"submitter-a", "submitter-b"}, {"submitter-a", approverIdentity}, {"runner-a", ""}, {"runner-a", "submitter-a"}} {
+		refused(t, errorOf(submit(c[0], c[1])), "not_permitted")
+	}
+}
+
+func TestTheOrchestratorRepliesToInboxesOnly(t *testing.T) {
+	s := startTenants(t)
+	s.serveScope()
+	requests := make(chan SyncRequest, 2)
+	check(t, s.orchestrator.ListenToRunners(t.Context(), requests))
+	settle(t, s.orchestrator)
+
+	elsewhere, runner := jobSubject("b", RunRef{"x", 0}), s.as("runner-a")
+	check(t, s.as("submitter-a").nats.PublishRequest(apiRoot+"pool.a.submit", elsewhere, must(encode(""))))
+	check(t, runner.nats.PublishRequest(syncRoot+"a", elsewhere, must(encode(Sync{Worker: Worker{ID: "dishonest"}}))))
+	check(t, runner.nats.PublishRequest(syncRoot+"a", runner.nats.NewInbox(), must(encode(Sync{Worker: Worker{ID: "honest"}}))))
+
+	equal(t, "first sync passed on", next(t, requests).Worker.ID, "honest")
+	eventually(t, "both are set aside", func() bool { return messagesIn(t, s.orchestrator, asideStream) == 2 })
+	equal(t, "pool b's jobs", messagesIn(t, s.orchestrator, jobsStreamPrefix+"b"), 0)
+}
+
+// JetStream answers with its own rights wherever the reply subject points, and permissions cannot stop that. A runner
+// can so litter another pool's stream, but it cannot choose the bytes or reach the JetStream API.
+func TestJetStreamsRepliesForgeNothingInAnotherPool(t *testing.T) {
+	s := startTenants(t)
+	runner, victim := s.as("runner-a"), resultOf("y", 0, 1, "forged")
+	stream, sequence := must(s.orchestrator.js.Stream(t.Context(), resultsStreamPrefix+"b")), uint64(0)
+	offer(t, s.orchestrator, "a", jobOf("x", 0))
+	const ack = "$JS.ACK.SUNCLY_JOBS_a.runners.1.1.1.1.0"
+	for subject, body := range map[string][]byte{
+		resultSubject("a", Layer1, victim.RunRef, 1):      must(encode(victim)),
+		"$JS.API.CONSUMER.INFO.SUNCLY_JOBS_a.runners":     must(encode(victim)),
+		"$JS.API.CONSUMER.MSG.NEXT.SUNCLY_JOBS_a.runners": []byte(`{"no_wait":true}`),
+	} {
+		check(t, runner.nats.PublishRequest(subject, resultSubject("b", Layer1, victim.RunRef, 1), body))
+		var litter *jetstream.RawStreamMsg
+		sequence++
+		eventually(t, "the reply is in pool b's stream", func() bool {
+			litter, _ = stream.GetMsg(t.Context(), sequence)
+			return litter != nil
+		})
+		malformed(t, errorOf((&Delivery{Pool: "b", message: received{subject: litter.Subject, data: litter.Data}}).Result(Layer1)))
+	}
+	for reply, allowed := range map[string]bool{"_INBOX_runner-a.own": true, "$JS.API.STREAM.PURGE.SUNCLY_JOBS_b": false} {
+		equal(t, "reply subject "+reply, s.allows("runner-a", func(conn *nats.Conn) error { return conn.PublishRequest(ack, reply, nil) }), allowed)
+	}
+}

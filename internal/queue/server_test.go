@@ -1,0 +1,148 @@
+package queue
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gofrs/flock"
+)
+
+func writeFile(t *testing.T, content []byte) string {
+	path := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(path, content, 0o600))
+	return path
+}
+
+func TestTheEmbeddedServerNeedsLoginsBeyondLoopback(t *testing.T) {
+	t.Parallel()
+	// With the folder locked no server can start, so nothing listens whether or not the guard holds.
+	dir := filepath.Join(t.TempDir(), "nats")
+	lock := flock.New(LockFile(dir))
+	check(t, lock.Lock())
+	defer func() { check(t, lock.Unlock()) }()
+
+	const login = "authorization { users = [{user: u, password: p}] }\n"
+	for _, c := range []struct{ listen, config, code string }{
+		{"0.0.0.0:0", "", "nats_unauthenticated"},
+		{":0", "", "nats_unauthenticated"},
+		{"[::]:0", "", "nats_unauthenticated"},
+		{"", "port: -1", "nats_unauthenticated"},
+		{"0.0.0.0:0", "listen: 127.0.0.1:-1", "nats_unauthenticated"},
+		{"0.0.0.0:0", login + "no_auth_user: u", "nats_unauthenticated"},
+		{"0.0.0.0:0", login, "nats_folder_in_use"},
+		{"127.0.0.1:0", "", "nats_folder_in_use"},
+		{"4222", "", "usage"},
+		{"127.0.0.1:65536", "", "usage"},
+		{"127.0.0.1:0", "no such { setting", "invalid_nats_config"},
+	} {
+		var file string
+		if c.config != "" {
+			file = writeFile(t, []byte(c.config))
+		}
+		refused(t, errorOf(StartShared(dir, c.listen, file)), c.code)
+	}
+}
+
+func TestATakenPortIsRefusedAndLeavesTheFolderFree(t *testing.T) {
+	f := startFleet(t)
+	dir := filepath.Join(t.TempDir(), "nats")
+	refused(t, errorOf(StartShared(dir, f.server.nats.Addr().String(), "")), "nats_unavailable")
+	server := must(StartShared(dir, "127.0.0.1:0", ""))
+	defer server.Close()
+	equal(t, "authenticates", server.Authenticates(), false)
+	check(t, connect(t, server.LocalAccess(RoleOrchestrator), Options{}).EnsurePool(t.Context(), pool))
+}
+
+func TestThePrivateServerRefusesStrangers(t *testing.T) {
+	f := startFleet(t)
+	runner, address := f.server.RunnerAccess(pool), f.server.nats.Addr().String()
+	equal(t, "on loopback", strings.HasPrefix(address, "127.0.0.1:"), true)
+	for _, access := range []Access{
+		{URL: runner.URL},
+		{URL: runner.URL, User: runner.User, Password: "hunter2"},
+		{URL: runner.URL, User: RoleOrchestrator, Password: runner.Password},
+		{URL: "nats://judge:hunter2@" + address},
+		{URL: "nats://judge:hunter2%zz@" + address},
+	} {
+		err := errorOf(Connect(access, Options{}))
+		if refused(t, err, "nats_unavailable"); err != nil && strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("the password is in %q", err)
+		}
+	}
+	equal(t, "identity from the URL", connect(t, Access{URL: "nats://" + runner.User + ":" + runner.Password + "@" + address}, Options{}).identity, runner.User)
+	equal(t, "identity from a token", Access{URL: "nats://hunter2@" + address}.identity(), "")
+}
+
+// configured is a server started from the files that ServerConfig.Write wrote.
+type configured struct {
+	*Server
+	dir string
+}
+
+func startConfigured(t *testing.T, config ServerConfig) configured {
+	dir := filepath.Join(t.TempDir(), "my config")
+	server := must(StartShared("", "127.0.0.1:0", must(config.Write(dir))[0]))
+	t.Cleanup(server.Close)
+	return configured{server, dir}
+}
+
+// login reads a role's environment file.
+func (c configured) login(name string) Access {
+	settings := map[string]string{}
+	for line := range strings.FieldsSeq(string(must(os.ReadFile(filepath.Join(c.dir, name+".env"))))) {
+		key, value, _ := strings.Cut(line, "=")
+		settings[key] = value
+	}
+	return Access{URL: c.URL(), User: settings["SUNCLY_NATS_USER"], Password: settings["SUNCLY_NATS_PASSWORD"]}
+}
+
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	// httptest has a certificate for 127.0.0.1.
+	lender := httptest.NewTLSServer(nil)
+	lender.Close()
+	cert := writeFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
+	key := writeFile(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey))}))
+	server := startConfigured(t, ServerConfig{Pools: []string{pool}, CertFile: cert, KeyFile: key})
+
+	access := server.login(RoleOrchestrator)
+	refused(t, errorOf(Connect(access, Options{})), "nats_unavailable")
+	access.CAFile = cert
+	conn := connect(t, access, Options{})
+	equal(t, "encrypted", must(conn.nats.TLSConnectionState()).HandshakeComplete, true)
+	check(t, conn.EnsurePool(t.Context(), pool))
+	check(t, connect(t, server.LocalAccess(RoleOrchestrator), Options{}).EnsurePool(t.Context(), pool))
+}
+
+func TestAddingAPoolKeepsTheOthersAndTheirPasswords(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	read := func(name string) string { return string(must(os.ReadFile(filepath.Join(dir, name)))) }
+	must(ServerConfig{Pools: []string{"a"}, Listen: "127.0.0.1:4222"}.Write(dir))
+	before := read("runner-a.env")
+	for _, path := range must(ServerConfig{Pools: []string{"b"}}.Write(dir)) {
+		equal(t, "others' access to "+path, must(os.Stat(path)).Mode().Perm()&0o077, 0)
+	}
+	refused(t, errorOf(ServerConfig{CertFile: "cert.pem", KeyFile: "key.pem"}.Write(dir)), "file_exists")
+	equal(t, "login", read("runner-a.env"), before)
+	for _, name := range []string{"runner-a.env", "runner-b.env", "submitter-b.env"} {
+		equal(t, "times the server has the password of "+name, strings.Count(read(usersFile), passwordLine.FindStringSubmatch(read(name))[1]), 1)
+	}
+}
+
+func TestABadServerConfigWritesNothing(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "config")
+	for _, config := range []ServerConfig{
+		{Pools: []string{"../a"}}, {Listen: "4222"}, {CertFile: "cert.pem"},
+	} {
+		refused(t, errorOf(config.Write(dir)), "usage")
+	}
+	equal(t, "the folder is absent", errors.Is(errorOf(os.Stat(dir)), os.ErrNotExist), true)
+}

@@ -1,0 +1,181 @@
+package judgeworker
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"suncly/internal/a2a"
+	"suncly/internal/contract"
+	"suncly/internal/evidence"
+	"suncly/internal/modeltest"
+	"suncly/internal/queue"
+	"suncly/store"
+)
+
+const (
+	// patience only turns a hang into a failure.
+	patience = time.Minute
+	pool     = "a"
+)
+
+var lease = store.Lease{Queue: "fleet", Holder: "test"}
+
+// court is a real store and queue, in which the test plays the orchestrator and the runners.
+type court struct {
+	t       *testing.T
+	store   *store.Store
+	server  *queue.Server
+	conn    *queue.Conn
+	metrics *prometheus.Registry
+}
+
+func newCourt(t *testing.T) *court {
+	t.Parallel()
+	home := t.TempDir()
+	c := &court{t: t, store: must(store.Open(t.Context(), store.Location{Home: home})), metrics: prometheus.NewRegistry()}
+	t.Cleanup(func() { check(t, c.store.Close()) })
+	must(c.store.Lead(t.Context(), lease, time.Hour))
+	c.server = must(queue.StartShared(filepath.Join(home, "nats"), "127.0.0.1:0", ""))
+	t.Cleanup(c.server.Close)
+	c.conn = c.connect(nil)
+	for _, name := range []string{pool, "other"} {
+		check(t, c.conn.EnsurePool(t.Context(), name))
+	}
+	return c
+}
+
+func (c *court) connect(metrics prometheus.Registerer) *queue.Conn {
+	conn := must(queue.Connect(queue.Access{URL: c.server.URL()}, queue.Options{InMemory: true, Metrics: metrics}))
+	c.t.Cleanup(conn.Close)
+	return conn
+}
+
+// startJudge returns a function that aborts the judge, as a second Ctrl-C would.
+func (c *court) startJudge(model *Model) (abort func()) {
+	metrics := prometheus.WrapRegistererWith(prometheus.Labels{"judge": uuid.NewString()}, c.metrics)
+	judge := New(Config{Store: c.store, Conn: c.connect(metrics), Model: model, Metrics: metrics})
+	ctx, cancel := context.WithCancel(c.t.Context())
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		if err := judge.Run(ctx, ctx); err != nil {
+			c.t.Error(err)
+		}
+	}()
+	abort = func() {
+		cancel()
+		<-stopped
+	}
+	c.t.Cleanup(abort)
+	return abort
+}
+
+// counted sums a counter over all judges.
+func (c *court) counted(name string) (sum int) {
+	for _, family := range must(c.metrics.Gather()) {
+		for _, metric := range family.GetMetric() {
+			if family.GetName() == name {
+				sum += int(metric.GetCounter().GetValue())
+			}
+		}
+	}
+	return sum
+}
+
+func modelAt(provider *modeltest.Server) *Model {
+	return must(NewModel(ModelConfig{URL: provider.OpenAIURL, ID: provider.Model, Timeout: patience, Concurrency: 2}))
+}
+
+// begin stores an attestation whose test case wants the word "right" and, if a model is pinned, its blessing.
+func (c *court) begin(pinned *Model, modelBudget int) store.Attestation {
+	criteria := contract.Criteria{FinalState: a2a.Completed, LatencyLimitMS: 1000, Contains: []string{"right"}}
+	plan := evidence.Plan{
+		ID: uuid.NewString(), Agent: evidence.Agent{Name: "orders"}, Settings: evidence.Settings{Pool: pool, Budget: 100, ModelBudget: modelBudget},
+		Targets: []a2a.Interface{{URL: "https://agent.example.com/", Binding: a2a.JSONRPC, Version: a2a.V1}},
+	}
+	if pinned != nil {
+		criteria.ModelChecks, plan.Settings.Model = []string{"It is polite."}, new(pinned.client.Pin())
+	}
+	plan.Contract = must(c.store.Approve(c.t.Context(), plan.Agent.Name, contract.Contract{Format: contract.Format, TestCases: []contract.TestCase{
+		{SkillID: "status", Kind: contract.KindSkill, Input: contract.Input{Text: "Where is order 7?"}, Criteria: criteria},
+	}}, store.Approval{})).ContractRef
+	return must(c.store.Begin(c.t.Context(), plan.ID, lease.Queue, plan, 10, store.Terms{}))
+}
+
+// answer grants a try, and returns the result of an agent that completed it with these words.
+func (c *court) answer(a store.Attestation, ordinal, number int, words string) queue.Result {
+	grant := store.Try{RunKey: store.RunKey{Attestation: a.Seq, Ordinal: ordinal}, Number: number, Token: uuid.NewString()}
+	check(c.t, c.store.Grant(c.t.Context(), lease, []store.Try{grant}, nil))
+	reply := fmt.Sprintf(`{"jsonrpc":"2.0","id":"1","result":{"task":{"id":"t","contextId":"c","status":{"state":"TASK_STATE_COMPLETED"},`+
+		`"artifacts":[{"artifactId":"a","parts":[{"text":%q}]}]}}}`, words)
+	return queue.Result{
+		Ticket: queue.Ticket{RunRef: queue.RunRef{Attestation: a.Plan.ID, Ordinal: ordinal}, Token: grant.Token}, Number: number,
+		Try: &evidence.Try{Turns: []a2a.Turn{{Exchanges: []a2a.Exchange{{
+			Call: a2a.CallSend, RequestID: "1", DoneMS: 10, Status: 200, Headers: map[string]string{"Content-Type": "application/json"}, Reply: a2a.NewBody([]byte(reply)),
+		}}}}},
+	}
+}
+
+func (c *court) publish(pool string, results ...queue.Result) {
+	c.t.Helper()
+	for _, result := range results {
+		check(c.t, c.conn.SendResult(pool, result)(c.t.Context()))
+	}
+}
+
+func (c *court) waiting(pool string) int {
+	return len(must(c.conn.WaitingResults(c.t.Context(), pool)))
+}
+
+func (c *court) awaitEmptyStreams() {
+	c.t.Helper()
+	eventually(c.t, "no result waits", func() bool { return c.waiting(pool)+c.waiting("other") == 0 })
+}
+
+func (c *court) verdicts(a store.Attestation) (verdicts []evidence.Verdict) {
+	for _, run := range must(c.store.Runs(c.t.Context(), a.Seq)) {
+		verdicts = append(verdicts, run.Verdict)
+	}
+	return verdicts
+}
+
+func (c *court) transcript(a store.Attestation, ordinal int) *evidence.Transcript {
+	return must(c.store.Transcript(c.t.Context(), store.RunKey{Attestation: a.Seq, Ordinal: ordinal}))
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for began := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Since(began) > patience {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}

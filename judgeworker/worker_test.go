@@ -1,0 +1,112 @@
+package judgeworker
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"suncly/internal/evidence"
+	"suncly/internal/queue"
+	"suncly/store"
+)
+
+const setAside = "suncly_messages_set_aside_total"
+
+type verdicts = []evidence.Verdict
+
+func TestOfTwoAnswersTheEarlierTryCounts(t *testing.T) {
+	c := newCourt(t)
+	a := c.begin(nil, 0)
+	first, second := c.answer(a, 0, 1, "wrong"), c.answer(a, 0, 2, "right")
+	c.publish(pool, second, first)
+	c.startJudge(nil)
+	c.awaitEmptyStreams()
+	equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Fail})
+	equal(t, "tries", len(c.transcript(a, 0).Tries), 1)
+}
+
+func TestATranscriptKeepsTheTriesThatGotNoAnswer(t *testing.T) {
+	c := newCourt(t)
+	a := c.begin(nil, 0)
+	reports := make(chan queue.Judged, 4)
+	check(t, c.conn.ListenToJudges(t.Context(), func(report queue.JudgeReport) {
+		for _, judged := range report.Judged {
+			reports <- judged
+		}
+	}))
+	c.startJudge(nil)
+
+	busy := c.answer(a, 0, 1, "")
+	busy.Try, busy.RetryAfterMS = &evidence.Try{Unanswered: "HTTP 429"}, 1<<62
+	c.publish(pool, busy)
+	equal(t, "first report", <-reports, queue.Judged{RunRef: busy.RunRef, Number: 1, RetryAfterMS: (24 * time.Hour).Milliseconds()})
+	equal(t, "verdicts", c.verdicts(a), nil)
+
+	c.answer(a, 0, 2, "never published")
+	c.publish(pool, c.answer(a, 0, 3, "right"))
+	equal(t, "second report", <-reports, queue.Judged{RunRef: busy.RunRef, Number: 3, Verdict: evidence.Pass})
+	tries := c.transcript(a, 0).Tries
+	if len(tries) != 3 || tries[0].Unanswered != "HTTP 429" || !strings.Contains(tries[1].Unanswered, "lost") || tries[2].Number != 3 {
+		t.Errorf("tries: %+v", tries)
+	}
+}
+
+func TestForgedResultsAreSetAside(t *testing.T) {
+	c := newCourt(t)
+	a := c.begin(nil, 0)
+	genuine := c.answer(a, 0, 1, "right")
+	forgeries := []func(*queue.Result){
+		func(r *queue.Result) { r.Token = "guess" },
+		func(r *queue.Result) { r.Token, r.Try = "guess", &evidence.Try{Unanswered: "try me again"} },
+		func(r *queue.Result) { r.Number = 2 },
+		func(r *queue.Result) { r.Number = 0 },
+		func(r *queue.Result) { r.Ordinal = 1 },
+		func(r *queue.Result) { r.Ordinal = a.Planned },
+		func(r *queue.Result) { r.Attestation = a.Plan.ID[:8] },
+		func(r *queue.Result) { r.Attestation = uuid.NewString() },
+		func(r *queue.Result) { r.Try, r.Chunks = nil, &queue.Chunks{Count: 2} },
+	}
+	c.startJudge(nil)
+	for _, forge := range forgeries {
+		forged := genuine
+		forge(&forged)
+		c.publish(pool, forged)
+	}
+	c.publish("other", genuine)
+	c.awaitEmptyStreams()
+	equal(t, "set aside", c.counted(setAside), len(forgeries)+1)
+	equal(t, "verdicts", c.verdicts(a), nil)
+	equal(t, "outcome of the try", must(c.store.Tries(t.Context(), store.RunKey{Attestation: a.Seq}))[0].Outcome, "")
+
+	c.publish(pool, genuine)
+	c.awaitEmptyStreams()
+	equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Pass})
+}
+
+func TestARedeliveredResultIsRecordedOnce(t *testing.T) {
+	c := newCourt(t)
+	a := c.begin(nil, 0)
+	padding := strings.Repeat("so ", 500_000)
+	small, large := c.answer(a, 0, 1, "wrong"), c.answer(a, 1, 1, padding+"right")
+	c.startJudge(nil)
+	c.startJudge(nil)
+	for range 2 {
+		c.publish(pool, small, small, small, large)
+		c.awaitEmptyStreams()
+	}
+	equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Fail, evidence.Pass})
+	equal(t, "counted and set aside", []int{c.counted("suncly_runs_total"), c.counted(setAside)}, []int{2, 0})
+	equal(t, "the large reply is whole", evidence.Same(c.transcript(a, 1).Tries[0].Turns, large.Try.Turns), true)
+}
+
+func TestALateResultIsDropped(t *testing.T) {
+	c := newCourt(t)
+	a := c.begin(nil, 0)
+	c.publish(pool, c.answer(a, 0, 1, "right"))
+	check(t, c.store.BeginClosing(t.Context(), lease, a.Seq, evidence.Cancelled, ""))
+	c.startJudge(nil)
+	c.awaitEmptyStreams()
+	equal(t, "verdicts", c.verdicts(a), nil)
+}

@@ -1,0 +1,141 @@
+package orchestrator_test
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"suncly/internal/api"
+	"suncly/internal/fault"
+	"suncly/internal/queue"
+	"suncly/judgeworker"
+	"suncly/mockagents"
+	"suncly/orchestrator"
+	"suncly/runnerworker"
+	"suncly/store"
+)
+
+// patience only turns a hang into a failure.
+const patience = time.Minute
+
+// fleet is a least-privilege server with the pools a and b, a store, a judge and an honest agent.
+type fleet struct {
+	t      *testing.T
+	home   string
+	store  *store.Store
+	server *queue.Server
+	agent  *mockagents.Agent
+}
+
+func newFleet(t *testing.T) *fleet {
+	t.Parallel()
+	f := &fleet{t: t, home: t.TempDir(), agent: must(mockagents.Start("honest", mockagents.Options{}))}
+	t.Cleanup(f.agent.Close)
+	f.store = must(store.Open(t.Context(), store.Location{Home: f.home}))
+	t.Cleanup(func() { check(t, f.store.Close()) })
+	f.server = must(queue.StartShared("", "127.0.0.1:0", must(queue.ServerConfig{Pools: []string{"a", "b"}}.Write(filepath.Join(f.home, "nats")))[0]))
+	t.Cleanup(f.server.Close)
+	judge := judgeworker.New(judgeworker.Config{Store: f.store, Conn: f.connect(queue.RoleJudge)})
+	f.background(func(ctx context.Context) error { return judge.Run(ctx, ctx) })
+	return f
+}
+
+func (f *fleet) login(name string) queue.Access {
+	_, password, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(f.home, "nats", name+".env")))), "PASSWORD=")
+	return queue.Access{URL: f.server.URL(), User: name, Password: strings.TrimSpace(password)}
+}
+
+func (f *fleet) connect(name string) *queue.Conn {
+	conn := must(queue.Connect(f.login(name), queue.Options{InMemory: true}))
+	f.t.Cleanup(conn.Close)
+	return conn
+}
+
+// background runs a role until the test ends or stop is called.
+func (f *fleet) background(role func(context.Context) error) (stop func()) {
+	ctx, cancel := context.WithCancel(f.t.Context())
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := role(ctx); err != nil {
+			f.t.Error(err)
+		}
+	})
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	f.t.Cleanup(stop)
+	return stop
+}
+
+func (f *fleet) startOrchestrator() (stop func()) {
+	return f.background(orchestrator.New(orchestrator.Config{Store: f.store, Home: f.home, Conn: f.connect(queue.RoleOrchestrator), Queue: "fleet"}).Run)
+}
+
+func (f *fleet) startRunner(pool string) {
+	runner, conn := must(runnerworker.New(runnerworker.Config{Pool: pool, Slots: 16})), f.connect("runner-"+pool)
+	context.AfterFunc(f.t.Context(), runner.Abort)
+	f.background(func(ctx context.Context) error { return runner.Run(ctx, conn, nil, nil) })
+}
+
+func (f *fleet) as(name string) api.Service { return api.Remote{Conn: f.connect(name)} }
+
+func (f *fleet) submission(pool string) api.Submission {
+	return api.Submission{
+		RequestID: rand.Text(), CardURL: f.agent.CardURL(), Sandbox: true, ApproveAs: "reviewer",
+		Runs: 1, Retries: 2, Concurrency: 8, DeadlineMS: time.Hour.Milliseconds(), Pool: pool,
+	}
+}
+
+func (f *fleet) record(id string) store.Attestation { return must(f.store.Find(f.t.Context(), id, "")) }
+
+func (f *fleet) awaitEnd(id string) api.Status {
+	f.t.Helper()
+	eventually(f.t, "the attestation is sealed", func() bool { return f.record(id).Phase == store.PhaseClosed })
+	return must(f.as("approver").Status(f.t.Context(), id))
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for began := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Since(began) > patience {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func refused(t *testing.T, err error, code string) {
+	t.Helper()
+	if !fault.Is(err, code) || fault.From(err).Hint == "" {
+		t.Errorf("got %v, want %s with a hint", err, code)
+	}
+}

@@ -1,0 +1,227 @@
+package runnerworker
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"suncly/internal/a2a"
+	"suncly/internal/job"
+	"suncly/internal/queue"
+	"suncly/mockagents"
+)
+
+const (
+	// patience only turns a hang into a failure.
+	patience = time.Minute
+	pool     = "a"
+)
+
+// stage is a real runner, queue and agent. The test plays the orchestrator.
+type stage struct {
+	t        *testing.T
+	conn     *queue.Conn
+	agent    *mockagents.Agent
+	requests chan queue.SyncRequest
+	finished []queue.Finished
+	drain    context.CancelFunc
+	stopped  chan struct{}
+}
+
+func newStage(t *testing.T, jobs int, agentDelay time.Duration) *stage {
+	t.Parallel()
+	server := must(queue.StartPrivate(filepath.Join(t.TempDir(), "nats"), pool))
+	t.Cleanup(server.Close)
+	s := &stage{
+		t: t, conn: must(queue.Connect(server.LocalAccess(queue.RoleOrchestrator), queue.Options{InMemory: true})),
+		agent: must(mockagents.Start("honest", mockagents.Options{Delay: agentDelay})), requests: make(chan queue.SyncRequest, 64), stopped: make(chan struct{}),
+	}
+	t.Cleanup(s.conn.Close)
+	t.Cleanup(s.agent.Close)
+	check(t, s.conn.ListenToRunners(t.Context(), s.requests))
+	check(t, s.conn.EnsurePool(t.Context(), pool))
+	origin, _, _ := strings.Cut(s.agent.CardURL(), "/.well-known")
+	spec := must(json.Marshal(job.Spec{
+		Target: a2a.Interface{URL: origin + "/a2a", Binding: a2a.JSONRPC, Version: a2a.V1}, SandboxDeclared: true, TimeoutMS: time.Hour.Milliseconds(),
+		Turns: []job.Turn{{Parts: []a2a.Part{{Text: new("Where is order 7?")}}, LatencyLimitMS: 1000}},
+	}))
+	for ordinal := range jobs {
+		check(t, s.conn.PublishJob(pool, strconv.Itoa(ordinal), queue.Job{RunRef: queue.RunRef{Attestation: "x", Ordinal: ordinal}, Spec: spec}))
+	}
+	for s.queued() < jobs {
+		time.Sleep(time.Millisecond)
+	}
+
+	runner, conn := must(New(Config{Pool: pool, Slots: 16})), must(queue.Connect(server.RunnerAccess(pool), queue.Options{}))
+	var ctx context.Context
+	ctx, s.drain = context.WithCancel(t.Context())
+	go func() {
+		defer close(s.stopped)
+		defer conn.Close()
+		if err := runner.Run(ctx, conn, nil, nil); err != nil {
+			t.Error(err)
+		}
+	}()
+	t.Cleanup(func() {
+		runner.Abort()
+		<-s.stopped
+	})
+	return s
+}
+
+func (s *stage) queued() int { return len(must(s.conn.QueuedJobs(s.t.Context(), pool))) }
+
+func (s *stage) results() int { return len(must(s.conn.WaitingResults(s.t.Context(), pool))) }
+
+// answerUntil answers each sync with what reply returns.
+func (s *stage) answerUntil(done func() bool, reply func(queue.Sync) queue.SyncReply) {
+	s.t.Helper()
+	for began := time.Now(); !done(); {
+		select {
+		case request := <-s.requests:
+			s.finished = append(s.finished, request.Finished...)
+			request.Answer(reply(request.Sync))
+		case <-time.After(5 * time.Millisecond):
+		}
+		if time.Since(began) > patience {
+			s.t.Fatal("gave up waiting")
+		}
+	}
+}
+
+// settled says that every job is acked, and so many tries reported.
+func (s *stage) settled(tries int) func() bool {
+	return func() bool { return len(s.finished) >= tries && s.queued() == 0 }
+}
+
+func (s *stage) expect(calls, results, lost int) {
+	s.t.Helper()
+	got := []int{s.agent.Calls(), s.results(), len(slices.DeleteFunc(slices.Clone(s.finished), func(f queue.Finished) bool { return !f.Lost }))}
+	if want := []int{calls, results, lost}; !slices.Equal(got, want) {
+		s.t.Errorf("calls, results and lost tries: got %v, want %v", got, want)
+	}
+}
+
+func grantAll(news queue.Sync) queue.SyncReply {
+	return queue.SyncReply{Grants: slices.Repeat([]queue.Grant{{Number: 1, Agent: "g", Concurrency: 2}}, len(news.Asks))}
+}
+
+func TestTheAgentIsCalledOncePerGrantAndWithinItsConcurrency(t *testing.T) {
+	s := newStage(t, 12, 20*time.Millisecond)
+	s.answerUntil(s.settled(8), func(news queue.Sync) queue.SyncReply {
+		reply := grantAll(news)
+		for i, ask := range news.Asks {
+			if ask.Ordinal%3 == 0 {
+				reply.Grants[i] = queue.Grant{}
+			}
+		}
+		return reply
+	})
+	s.expect(8, 8, 0)
+	if most := s.agent.MaxInFlight(); most > 2 {
+		t.Errorf("%d calls at once", most)
+	}
+}
+
+func TestAnAskWhoseReplyFailedIsRepeatedUnderTheSameToken(t *testing.T) {
+	s := newStage(t, 1, 0)
+	var tokens []string
+	s.answerUntil(s.settled(1), func(news queue.Sync) queue.SyncReply {
+		for _, ask := range news.Asks {
+			if tokens = append(tokens, ask.Token); len(tokens) < 3 {
+				return queue.SyncReply{}
+			}
+		}
+		return grantAll(news)
+	})
+	s.expect(1, 1, 0)
+	if len(slices.Compact(tokens)) != 1 {
+		t.Errorf("tokens: %q", tokens)
+	}
+}
+
+func TestAGrantOfAHaltedAttestationIsNotUsed(t *testing.T) {
+	s := newStage(t, 3, 0)
+	s.answerUntil(s.settled(3), func(news queue.Sync) queue.SyncReply {
+		reply := grantAll(news)
+		reply.Halted = []string{"x"}
+		return reply
+	})
+	s.expect(0, 0, 3)
+}
+
+func TestAbandonedTriesStopAndRevokedOnesNeverStart(t *testing.T) {
+	s := newStage(t, 3, time.Hour)
+	var granted []string
+	s.answerUntil(s.settled(3), func(news queue.Sync) queue.SyncReply {
+		reply := grantAll(news)
+		for _, ask := range news.Asks {
+			granted = append(granted, ask.Token)
+		}
+		if len(news.Held) == 3 && s.agent.Calls() == 2 {
+			reply.Abandoned, reply.Revoked = granted[:2], granted[2:]
+		}
+		return reply
+	})
+	s.expect(2, 0, 3)
+}
+
+func TestADrainingRunnerFinishesItsGrantedTries(t *testing.T) {
+	s := newStage(t, 4, 50*time.Millisecond)
+	granted := 0
+	s.answerUntil(func() bool {
+		select {
+		case <-s.stopped:
+			return true
+		default:
+			return false
+		}
+	}, func(news queue.Sync) queue.SyncReply {
+		if granted += len(news.Asks); granted >= 4 {
+			s.drain()
+		}
+		return grantAll(news)
+	})
+	s.expect(4, 4, 0)
+}
+
+func TestAFullGateHoldsUpOnlyItsOwnAgentAndKeepsTheOrder(t *testing.T) {
+	var g gates
+	var calls sync.WaitGroup
+	var order []int
+	open := make(chan struct{})
+	for i := range 5 {
+		calls.Add(1)
+		g.enter("slow", 1, func() {
+			defer calls.Done()
+			<-open
+			order = append(order, i)
+		})
+	}
+	g.enter("other", 1, func() { close(open) })
+	calls.Wait()
+	if !slices.Equal(order, []int{0, 1, 2, 3, 4}) {
+		t.Errorf("order: %v", order)
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
