@@ -1,6 +1,7 @@
 package judgeworker
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -20,8 +21,17 @@ func TestOfTwoAnswersTheEarlierTryCounts(t *testing.T) {
 	c := newCourt(t)
 	a := c.begin(nil, 0)
 	first, second := c.answer(a, 0, 1, "wrong"), c.answer(a, 0, 2, "right")
-	c.publish(pool, second, first)
-	c.startJudge(nil)
+	c.publish(pool, first)
+	// A slow judge holds the first result, while another gets the second.
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	c.conn.PullResults(ctx, pool, queue.Layer1, 1, func(held *queue.Delivery) {
+		stop()
+		c.publish(pool, second)
+		c.startJudge(nil)
+		eventually(t, "the second was handed back or recorded", func() bool { return c.counted("suncly_redeliveries_total")+len(c.verdicts(a)) > 0 })
+		held.Later(0)
+	})
 	c.awaitEmptyStreams()
 	equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Fail})
 	equal(t, "tries", len(c.transcript(a, 0).Tries), 1)

@@ -50,8 +50,8 @@ func TestListFilters(t *testing.T) {
 		elsewhere := newPlan(1)
 		elsewhere.Agent.Name, elsewhere.Settings.Pool = "billing", "payments"
 		overruled, flagged, closing, queued := f.begin(newPlan(1)), f.begin(newPlan(1)), f.begin(newPlan(1)), f.begin(elsewhere)
-		f.seal(overruled, evidence.Completed, decided(evidence.Flag))
-		f.seal(flagged, evidence.Completed, decided(evidence.Flag))
+		f.seal(overruled, decided(evidence.Flag))
+		f.seal(flagged, decided(evidence.Flag))
 		check(t, f.AddDecision(t.Context(), overruled.Seq, 1, *decided(evidence.Approve), nil))
 		check(t, f.BeginClosing(t.Context(), f.lease, closing.Seq, evidence.Completed, ""))
 
@@ -103,7 +103,7 @@ func TestSealingHappensOnceAndOnlyAfterClosingBegan(t *testing.T) {
 func TestDecisionsFormOneChain(t *testing.T) {
 	suite(t, func(t *testing.T, f fixture) {
 		ctx, a, undecided := t.Context(), f.begin(newPlan(1)), f.begin(newPlan(1))
-		f.seal(a, evidence.Completed, decided(evidence.Flag))
+		f.seal(a, decided(evidence.Flag))
 		var winners atomic.Int32
 		f.atOnce(4, func(_ int, own fixture) {
 			if err := own.AddDecision(ctx, a.Seq, 1, *decided(evidence.Block), map[string][]byte{"report": []byte("second")}); err == nil {

@@ -97,7 +97,7 @@ func TestALeaderThatWasReplacedIsFencedOff(t *testing.T) {
 		equal(t, "renews", must(old.Lead(ctx, old.lease, time.Hour)), false)
 
 		successor.granted(open, 1, 1)
-		successor.seal(closing, evidence.Completed, nil)
+		successor.seal(closing, nil)
 		equal(t, "a result of the old leader's grant", successor.record(answer(try, evidence.Pass)), []Fate{Accepted})
 	})
 }
@@ -108,7 +108,7 @@ func TestAdoptionNeedsADeadOwner(t *testing.T) {
 		heir.lease = Lease{"resume", "heir"}
 		must(heir.Lead(ctx, heir.lease, time.Hour))
 		expired, killed, closed := owner.begin(newPlan(10)), owner.begin(newPlan(10)), owner.begin(newPlan(10))
-		owner.seal(closed, evidence.Completed, nil)
+		owner.seal(closed, nil)
 
 		notOwner(t, heir.grant(tryOf(expired, 0, 1)))
 		check(t, heir.BeginClosing(ctx, heir.lease, expired.Seq, evidence.Failed, ""))

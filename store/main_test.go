@@ -135,10 +135,10 @@ func noAnswer(try Try, retryAt time.Time) Result {
 
 func (f fixture) record(results ...Result) []Fate { return must(f.Record(f.t.Context(), results)) }
 
-func (f fixture) seal(a Attestation, status evidence.Status, decision *evidence.Decision) {
+func (f fixture) seal(a Attestation, decision *evidence.Decision) {
 	f.t.Helper()
-	check(f.t, f.BeginClosing(f.t.Context(), f.lease, a.Seq, status, ""))
-	check(f.t, f.Seal(f.t.Context(), f.lease, a.Seq, &evidence.Predicate{Status: status, FinishedAt: noon, Decision: decision},
+	check(f.t, f.BeginClosing(f.t.Context(), f.lease, a.Seq, evidence.Completed, ""))
+	check(f.t, f.Seal(f.t.Context(), f.lease, a.Seq, &evidence.Predicate{Status: evidence.Completed, FinishedAt: noon, Decision: decision},
 		map[string][]byte{"envelope": []byte("signed"), "report": []byte("first")}))
 }
 

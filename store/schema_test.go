@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"suncly/internal/evidence"
 )
@@ -26,7 +27,7 @@ func TestRuleEvidenceIsImmutable(t *testing.T) {
 		f.approve("orders", contractSaying("hello"))
 		a := f.begin(newPlan(1))
 		f.record(answer(f.granted(a, 0, 1), evidence.Fail))
-		f.seal(a, evidence.Completed, decided(evidence.Block))
+		f.seal(a, decided(evidence.Block))
 
 		attacks := map[string][]string{
 			"sqlite": {
@@ -152,6 +153,22 @@ func TestACancelledWriteLeavesTheStoreUsable(t *testing.T) {
 		equal(t, "cards", f.count(t, "card_versions"), 0)
 		check(t, f.reopen().SaveCard(t.Context(), "sha256:card", []byte("{}")))
 	})
+}
+
+func TestAWriterBehindAFrozenProcessCanBeInterrupted(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Location{Home: t.TempDir()})
+	frozen := f.reopen()
+	check(t, frozen.backend.write(t.Context(), func(querier) error {
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		if f.SaveCard(ctx, "sha256:card", []byte("{}")) == nil {
+			t.Error("two writers at once")
+		}
+		return nil
+	}))
+	check(t, f.SaveCard(t.Context(), "sha256:card", []byte("{}")))
+	check(t, frozen.SaveCard(t.Context(), "sha256:card", []byte("[]")))
 }
 
 func TestTheHomeMayHaveAnyName(t *testing.T) {
