@@ -13,7 +13,7 @@ import (
 func (a *app) db() *cobra.Command {
 	member := func(use, short string, run func(context.Context, *store.Store) error) *cobra.Command {
 		return command(use, short, 0, 0, func(ctx context.Context, _ []string) error {
-			return withStore(ctx, store.Connect, func(opened *store.Store, _ store.Location) error { return run(ctx, opened) })
+			return withStoreAlone(ctx, store.Connect, func(opened *store.Store) error { return run(ctx, opened) })
 		})
 	}
 	return family("db", "Set up and check the store",

@@ -22,9 +22,9 @@ func (a *app) natsConfig() *cobra.Command {
 			a.say("Give each process the settings in its own .env file, and no other.")
 		})
 	})
-	c.Long = c.Short + ".\nRun it again to add a pool: the pools, the passwords and the nats-server.conf that are in the folder stay."
+	c.Long = c.Short + ".\nRun it again with only --pool to add a pool: the pools, the passwords and the nats-server.conf in the folder stay."
 	c.Flags().StringSliceVar(&config.Pools, "pool", []string{defaultPool}, "a pool's `name`; repeat for more")
-	c.Flags().StringVar(&config.Listen, "listen", "127.0.0.1:4222", "the server's `HOST:PORT`")
+	c.Flags().StringVar(&config.Listen, "listen", "", "the server's `HOST:PORT` (default 127.0.0.1:4222)")
 	c.Flags().StringVar(&config.StoreDir, "store-dir", "", "the server's JetStream `folder` (default: jetstream, beside the configuration)")
 	c.Flags().StringVar(&config.CertFile, "tls-cert", "", "the server's certificate `file`")
 	c.Flags().StringVar(&config.KeyFile, "tls-key", "", "the server's key `file`")

@@ -32,9 +32,20 @@ func locate() (store.Location, error) {
 	return at, nil
 }
 
-func withStore(ctx context.Context, open func(context.Context, store.Location) (*store.Store, error), work func(*store.Store, store.Location) error) error {
+type opener func(context.Context, store.Location) (*store.Store, error)
+
+func withStore(ctx context.Context, open opener, work func(*store.Store, store.Location) error) error {
 	at, err := locate()
 	if err != nil {
+		return err
+	}
+	return withStoreAlone(ctx, open, func(opened *store.Store) error { return work(opened, at) })
+}
+
+// withStoreAlone is for work that needs no key, and so with Postgres no home.
+func withStoreAlone(ctx context.Context, open opener, work func(*store.Store) error) error {
+	at, err := locate()
+	if err != nil && at.DatabaseURL == "" {
 		return err
 	}
 	opened, err := open(ctx, at)
@@ -42,7 +53,7 @@ func withStore(ctx context.Context, open func(context.Context, store.Location) (
 		return err
 	}
 	defer opened.Close()
-	return work(opened, at)
+	return work(opened)
 }
 
 // toFleet gives a command the flag that points it at a fleet.

@@ -64,7 +64,7 @@ func (a *app) join(ctx context.Context, process *ops.Process, replicas int) (*qu
 }
 
 // patientStore waits for a Postgres that is not up yet.
-func patientStore(process *ops.Process) func(context.Context, store.Location) (*store.Store, error) {
+func patientStore(process *ops.Process) opener {
 	return func(ctx context.Context, at store.Location) (*store.Store, error) {
 		for {
 			opened, err := store.Open(ctx, at)
@@ -195,7 +195,7 @@ func (a *app) judge() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return withStore(ctx, patientStore(process), func(opened *store.Store, _ store.Location) error {
+		return withStoreAlone(ctx, patientStore(process), func(opened *store.Store) error {
 			conn, err := a.join(ctx, process, 0)
 			if err != nil {
 				return err
