@@ -30,11 +30,11 @@ func Between(before, after *Snapshot) (*evidence.Comparison, error) {
 	for i := range after.Cases {
 		j, matched := partners[i]
 		if !matched {
-			comparison.Added = append(comparison.Added, after.label(i))
+			comparison.Added = append(comparison.Added, after.Predicate.Results[i].Label())
 			continue
 		}
 		change := evidence.CaseChange{
-			CaseLabel: after.label(i), CriteriaChanged: before.Cases[j].Criteria != after.Cases[i].Criteria,
+			CaseLabel: after.Predicate.Results[i].Label(), CriteriaChanged: before.Cases[j].Criteria != after.Cases[i].Criteria,
 			Before: before.side(j), After: after.side(i),
 		}
 		change.PValue = PValue(change)
@@ -42,7 +42,7 @@ func Between(before, after *Snapshot) (*evidence.Comparison, error) {
 	}
 	for j := range before.Cases {
 		if !taken[j] {
-			comparison.Removed = append(comparison.Removed, before.label(j))
+			comparison.Removed = append(comparison.Removed, before.Predicate.Results[j].Label())
 		}
 	}
 	return comparison, nil
@@ -79,18 +79,13 @@ func Possible(c evidence.Counts) bool {
 	return slices.Min(parts) >= 0 && slices.Max(parts) <= limits.PlannedRuns
 }
 
-func (s *Snapshot) label(i int) evidence.CaseLabel {
-	row := s.Predicate.Results[i]
-	return evidence.CaseLabel{TestCaseID: row.TestCaseID, SkillID: row.SkillID, Input: row.Input}
-}
-
 func (s *Snapshot) side(i int) evidence.CaseSide {
 	row := s.Predicate.Results[i]
 	return evidence.CaseSide{Counts: row.Counts, Latency: row.Latency, Answer: s.Cases[i].Answer}
 }
 
-// match pairs rows, the closest likeness first, so that an edit to criteria, a renamed skill or another binding
-// cannot hide a drop. It returns each later row's partner, and which earlier rows have one.
+// match pairs rows, the closest likeness first, so that a test case is still compared after an edit to its criteria,
+// its skill's name or its binding. It returns each later row's partner, and which earlier rows have one.
 func match(before, after *Snapshot) (partners map[int]int, taken map[int]bool) {
 	type key struct {
 		Case

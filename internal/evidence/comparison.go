@@ -1,6 +1,11 @@
 package evidence
 
-import "time"
+import (
+	"time"
+
+	"suncly/internal/a2a"
+	"suncly/internal/contract"
+)
 
 // Comparison is what changed between a baseline and a later attestation.
 type Comparison struct {
@@ -14,11 +19,33 @@ type Comparison struct {
 	Notes []string `json:"notes"`
 }
 
+// CriteriaChanged counts the matched test cases that were judged by other criteria in the baseline.
+func (c *Comparison) CriteriaChanged() (n int) {
+	for _, change := range c.Matched {
+		if change.CriteriaChanged {
+			n++
+		}
+	}
+	return n
+}
+
 // CaseLabel names a test case for people.
 type CaseLabel struct {
-	TestCaseID string `json:"test_case_id"`
-	SkillID    string `json:"skill_id"`
-	Input      string `json:"input"`
+	TestCaseID string        `json:"test_case_id"`
+	SkillID    string        `json:"skill_id"`
+	Kind       contract.Kind `json:"kind"`
+	Probe      string        `json:"probe,omitzero"`
+	Input      string        `json:"input"`
+	// Interface is set when the plan has several targets.
+	Interface *a2a.Interface `json:"interface,omitzero"`
+}
+
+// IsProbe tells a probe from a test of a skill. A probe has a SkillID too, when it builds on that skill's example.
+func (l CaseLabel) IsProbe() bool { return l.Kind != "" && l.Kind != contract.KindSkill }
+
+// Label names the row.
+func (r Result) Label() CaseLabel {
+	return CaseLabel{TestCaseID: r.TestCaseID, SkillID: r.SkillID, Kind: r.Kind, Probe: r.Probe, Input: r.Input, Interface: r.Interface}
 }
 
 // CaseChange is one test case before and after. Its id is the later attestation's.

@@ -107,7 +107,7 @@ type example struct {
 	Link     string
 	Exchange []quote
 	Checks   capped[evidence.Check]
-	// Rationales are the model judge's, for the checks that did not pass.
+	// Rationales are the model judge's, for the checks that did not pass and do not quote it whole.
 	Rationales []quote
 }
 
@@ -143,7 +143,8 @@ func exampleOf(d *evidence.Dossier, r *row, run attempt) (*example, error) {
 	}
 	e.Checks = first(deciding, maxChecksPerExample)
 	for _, call := range judgement.ModelCalls {
-		if call.Verdict != evidence.Pass && call.Rationale != "" && len(e.Rationales) < maxChecksPerExample {
+		shown := slices.ContainsFunc(e.Checks.Items, func(check evidence.Check) bool { return strings.Contains(check.Seen, call.Rationale) })
+		if call.Verdict != evidence.Pass && call.Rationale != "" && !shown && len(e.Rationales) < maxChecksPerExample {
 			e.Rationales = append(e.Rationales, quote{"Model judge's rationale", plain.Clip(call.Rationale, detailBytes)})
 		}
 	}

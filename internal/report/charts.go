@@ -29,6 +29,9 @@ type strip struct {
 	Fail, Inconclusive, Pass, Absent string
 }
 
+// Binned says that the strip has fewer marks than the row has runs.
+func (r *row) Binned() bool { return r.Planned() > stripBins }
+
 // Strip returns the SVG paths of the row's verdicts.
 func (r *row) Strip() strip {
 	planned := max(r.Planned(), 1)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"suncly/internal/evidence"
 	"suncly/internal/plain"
@@ -15,6 +16,7 @@ const (
 	// A latency shift is worth a line when the median moves by this factor and by this much.
 	shiftFactor = 1.5
 	shiftMS     = 20
+	slowerShift = ", slower"
 	// maxAnswerPairs is how many changed test cases show an answer before and after.
 	maxAnswerPairs = 20
 )
@@ -24,7 +26,7 @@ type comparison struct {
 	BaselineID, Finished, Headline string
 	Notes                          []string
 	CardChanges                    capped[evidence.FieldChange]
-	Added, Removed                 capped[evidence.CaseLabel]
+	Added, Removed                 capped[namedCase]
 	// Cases has drops first, and unchanged test cases last.
 	Cases   capped[change]
 	Answers []change
@@ -40,6 +42,46 @@ type change struct {
 	Passes        string
 	Latency       string
 	Notable       bool
+}
+
+// namedCase is a test case that only one side has.
+type namedCase struct{ TestCaseID, Name, Label string }
+
+func namedCases(labels []evidence.CaseLabel) capped[namedCase] {
+	shown := first(labels, maxChanges)
+	named := capped[namedCase]{More: shown.More}
+	for _, label := range shown.Items {
+		named.Items = append(named.Items, namedCase{label.TestCaseID, fullName(label), caption(label.Input)})
+	}
+	return named
+}
+
+// headline leaves out what did not happen, except that it always speaks of drops and of the card.
+func headline(c *evidence.Comparison, drops, rises int) string {
+	slower := 0
+	for _, matched := range c.Matched {
+		if latencyShift(matched.Before.Latency, matched.After.Latency) == slowerShift {
+			slower++
+		}
+	}
+	also := func(n int, what string) string {
+		if n == 0 {
+			return ""
+		}
+		return ", " + number(n) + " " + what
+	}
+	text := "No test case is in both"
+	if len(c.Matched) > 0 {
+		text = "Of " + count(len(c.Matched), "test case") + " in both, " + cmp.Or(strings.TrimPrefix(also(drops, "passed less often"), ", "), "none passed less often") +
+			also(rises, "passed more often") + also(slower, "got slower")
+	}
+	if moved := also(len(c.Added), "added") + also(len(c.Removed), "removed"); moved != "" {
+		text += "; " + strings.TrimPrefix(moved, ", ")
+	}
+	if len(c.CardChanges) == 0 {
+		return text + ". The card is unchanged."
+	}
+	return text + ". " + count(len(c.CardChanges), "card field") + " changed."
 }
 
 // trend is negative when the pass rate over planned runs fell.
@@ -78,11 +120,9 @@ func comparisonOf(c *evidence.Comparison) *comparison {
 	drops := dropsIn(c)
 	view := &comparison{
 		BaselineID: c.BaselineID, Finished: moment(c.BaselineFinishedAt), Notes: c.Notes,
-		CardChanges: first(c.CardChanges, maxChanges), Added: first(c.Added, maxChanges), Removed: first(c.Removed, maxChanges),
-		Cases: first(changes, maxChanges),
-		Headline: "Of " + count(len(changes), "test case") + " in both, " + number(drops) + " passed less often, " + number(rises) +
-			" more often and " + number(len(changes)-drops-rises) + " as often. " + number(len(c.Added)) + " added, " +
-			number(len(c.Removed)) + " removed; " + count(len(c.CardChanges), "card field") + " changed.",
+		CardChanges: first(c.CardChanges, maxChanges), Added: namedCases(c.Added), Removed: namedCases(c.Removed),
+		Cases:    first(changes, maxChanges),
+		Headline: headline(c, drops, rises),
 	}
 	view.Answers = first(changes, min(drops+rises, maxAnswerPairs)).Items
 	return view
@@ -104,7 +144,7 @@ func changeOf(matched evidence.CaseChange) change {
 	before, after := matched.Before, matched.After
 	shift := latencyShift(before.Latency, after.Latency)
 	c := change{
-		CaseChange: matched, Name: plain.Clip(cmp.Or(matched.SkillID, "probe"), labelBytes), Label: caption(matched.Input),
+		CaseChange: matched, Name: fullName(matched.CaseLabel), Label: caption(matched.Input),
 		Trend: "same", Chance: nothing, Notable: shift != "" || matched.CriteriaChanged,
 		Passes:  number(before.Pass) + " of " + number(before.Planned()) + " → " + number(after.Pass) + " of " + number(after.Planned()),
 		Latency: median(before.Latency) + " → " + median(after.Latency) + shift,
@@ -135,7 +175,7 @@ func latencyShift(before, after *evidence.Percentiles) string {
 	case before == nil || after == nil:
 		return ""
 	case after.P50 >= before.P50*shiftFactor && after.P50-before.P50 >= shiftMS:
-		return ", slower"
+		return slowerShift
 	case before.P50 >= after.P50*shiftFactor && before.P50-after.P50 >= shiftMS:
 		return ", faster"
 	}

@@ -66,13 +66,13 @@ func (s *screen) changedCases(cases capped[change]) {
 	}
 }
 
-func (s *screen) labels(title, bullet string, labels capped[evidence.CaseLabel]) {
+func (s *screen) labels(title, bullet string, labels capped[namedCase]) {
 	if len(labels.Items) == 0 {
 		return
 	}
 	s.heading(title)
 	for _, label := range labels.Items {
-		s.say(normal, bullet, cmp.Or(label.SkillID, "probe")+": "+caption(label.Input)+" ["+label.TestCaseID+"]")
+		s.say(normal, bullet, label.Name+": "+label.Label+" ["+label.TestCaseID+"]")
 	}
 	s.more(labels.More, "test case")
 }

@@ -47,7 +47,7 @@ func viewOf(entry Entry) entryView {
 	if s := entry.Summary; s != nil {
 		v.Name = cmp.Or(v.Name, s.Attestation.Agent)
 		v.Outcome = outcomeOf(s.Attestation.Status, s.Attestation.Reason, s.Decision)
-		v.Standings, v.Alerts = standingsOf(s.Results), alertsOf(s.Results, s.Findings, s.Baseline)
+		v.Standings, v.Alerts = standingsOf(s.Results), alertsOf(s)
 		v.Trouble = worstResultsFirst(s.Results)[:v.Standings.Failing+v.Standings.Undecided]
 	}
 	v.Name = plain.Clip(v.Name, 2*labelBytes)
@@ -119,17 +119,4 @@ func causeInWords(cause evidence.Cause, limit int) string {
 func mainCause(result evidence.Result) []evidence.Cause {
 	at := max(0, slices.IndexFunc(result.Causes, func(c evidence.Cause) bool { return c.Verdict == evidence.Fail }))
 	return first(result.Causes[at:], 1).Items
-}
-
-// gapDigest names the categories of what was not tested.
-func gapDigest(gaps []evidence.Gap) []string {
-	var titles []string
-	for _, group := range gapsOf(gaps) {
-		title := group.Title
-		if n := len(group.Details.Items) + group.Details.More; n > 1 {
-			title += " (" + number(n) + ")"
-		}
-		titles = append(titles, title)
-	}
-	return titles
 }

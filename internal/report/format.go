@@ -127,11 +127,19 @@ func caption(input string) string {
 }
 
 // caseName is the skill of a test case, or the name of its probe.
-func caseName(result evidence.Result) string {
-	if isProbe(result) {
-		return plain.Clip(strings.TrimPrefix(string(result.Kind), probePrefix)+"/"+result.Probe, labelBytes)
+func caseName(label evidence.CaseLabel) string {
+	if label.IsProbe() {
+		return plain.Clip(strings.TrimPrefix(string(label.Kind), probePrefix)+"/"+label.Probe, labelBytes)
 	}
-	return plain.Clip(result.SkillID, labelBytes)
+	return plain.Clip(label.SkillID, labelBytes)
+}
+
+// fullName adds the interface, where only that tells the rows of a test case apart.
+func fullName(label evidence.CaseLabel) string {
+	if label.Interface == nil {
+		return caseName(label)
+	}
+	return fmt.Sprintf("%s [%s %s]", caseName(label), label.Interface.Binding, label.Interface.Version)
 }
 
 // countsInWords names every fate that some run met, and always the passes.

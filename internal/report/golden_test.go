@@ -7,11 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
 	"suncly/internal/evidence"
+	"suncly/internal/pintest"
 )
 
 var previewDir = flag.String("preview", "", "write sample reports to this folder")
@@ -32,14 +32,7 @@ func TestOutputChangesOnlyWithTheRendererVersion(t *testing.T) {
 		d := sample.build()
 		fmt.Fprint(sum, render(t, Markdown, d), render(t, HTML, d))
 	}
-	recorded, err := os.ReadFile("testdata/renderer.sum")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !strings.Contains(string(recorded), fmt.Sprintf("%d %x", RendererVersion, sum.Sum(nil))) {
-		t.Fatalf("The reports changed. Raise RendererVersion (now %d) if it has been released, and add this line to testdata/renderer.sum:\nVERSION %x",
-			RendererVersion, sum.Sum(nil))
-	}
+	pintest.Check(t, "testdata/renderer.sum", fmt.Sprintf("RendererVersion=%d", RendererVersion), sum.Sum(nil))
 }
 
 func TestOutputIgnoresTheTimeZone(t *testing.T) {

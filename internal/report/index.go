@@ -45,7 +45,7 @@ func indexRowOf(v entryView) indexRow {
 		r.Link = "./" + (&url.URL{Path: path.Join(".", filepath.ToSlash(v.ReportDir), "report.html")}).EscapedPath()
 	}
 	if len(v.Trouble) > 0 {
-		r.Worst = caseName(v.Trouble[0]) + ": " + countsInWords(v.Trouble[0].Counts)
+		r.Worst = fullName(v.Trouble[0].Label()) + ": " + countsInWords(v.Trouble[0].Counts)
 		for _, cause := range mainCause(v.Trouble[0]) {
 			r.Worst += " (" + cause.Check + ")"
 		}

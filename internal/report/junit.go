@@ -151,7 +151,7 @@ func attestationCase(v entryView) junitCase {
 
 func resultCase(v entryView, result evidence.Result) junitCase {
 	test := junitCase{
-		Name:      plain.Line(fmt.Sprintf("%s: %s [%s]", caseName(result), caption(result.Input), result.TestCaseID)),
+		Name:      plain.Line(fmt.Sprintf("%s: %s [%s]", fullName(result.Label()), caption(result.Input), result.TestCaseID)),
 		ClassName: plain.Line(v.Name), Time: seconds(0),
 	}
 	if result.Latency != nil {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"strings"
 
 	"suncly/internal/evidence"
 	"suncly/internal/plain"
@@ -63,7 +62,7 @@ func verdictTone(verdict evidence.Verdict) tone {
 
 const probePrefix = "probe_"
 
-func isProbe(result evidence.Result) bool { return strings.HasPrefix(string(result.Kind), probePrefix) }
+func isProbe(result evidence.Result) bool { return result.Label().IsProbe() }
 
 // outcome is what every form of report says first.
 type outcome struct {
@@ -131,9 +130,9 @@ func stepOf(decision evidence.Decision) step {
 	case decision.DecidedBy == evidence.ByHuman:
 		s.By = "by " + decision.Name + " (a declared name, which Suncly does not check)"
 	case decision.PolicyVersion == evidence.Unconfigured:
-		s.By = "by default, with no policy configured"
+		s.By = "by default"
 	default:
-		s.By = "by policy " + decision.PolicyVersion
+		s.By = "by policy " + decision.PolicyVersion[:min(len(decision.PolicyVersion), len("sha256:")+12)]
 	}
 	return s
 }

@@ -14,11 +14,10 @@ import (
 
 // What a report shows at most. result.json holds the rest, and the report says so.
 const (
-	maxFindings    = 200
-	maxGapsPerKind = 200
-	maxMissing     = 200
-	maxRanges      = 12
-	maxChanges     = 200
+	maxFindings = 200
+	maxMissing  = 200
+	maxRanges   = 12
+	maxChanges  = 200
 )
 
 const rowsPerTable = 50
@@ -45,9 +44,13 @@ type page struct {
 	Findings       capped[finding.Finding]
 	Gaps           []gapGroup
 	GapCount       int
-	Provenance     []factGroup
-	Policy         string
-	KeyID          string
+	// NoGaps names the categories that have no entry, and Caveats limit what an absent entry means.
+	NoGaps                string
+	Caveats               []string
+	Endpoints             []string
+	Provenance            []factGroup
+	Policy, PolicyVersion string
+	KeyID                 string
 }
 
 func newPage(d *evidence.Dossier) (*page, error) {
@@ -59,14 +62,25 @@ func newPage(d *evidence.Dossier) (*page, error) {
 	p := &page{
 		ID: predicate.Plan.ID, Agent: predicate.Plan.Agent, Finished: moment(predicate.FinishedAt),
 		Outcome: outcomeOf(predicate.Status, predicate.Reason, d.LatestDecision()), Chain: chainOf(d),
-		Standings: standingsOf(predicate.Results), Alerts: alertsOf(predicate.Results, predicate.Findings, predicate.Baseline),
+		Standings: standingsOf(predicate.Results), Alerts: alertsOf(new(predicate.Summary(nil))),
 		CardChanges: first(predicate.CardChanges, maxChanges), Proof: proofOf(predicate.Plan.Settings.Runs),
 		Missing: missingOf(predicate.Missing, rows), Baseline: comparisonOf(predicate.Baseline),
 		Findings: first(predicate.Findings, maxFindings), Gaps: gapsOf(predicate.NotTested), GapCount: len(predicate.NotTested),
 		Provenance: provenanceOf(d), Policy: predicate.Policy, KeyID: d.KeyID,
 	}
+	if first, last := predicate.Decision, d.LatestDecision(); first != nil && first.Outcome == evidence.Block && last.Outcome == evidence.Approve {
+		p.Alerts = slices.Insert(p.Alerts, 0, "The policy blocked this attestation, and a person overruled it.")
+	}
+	if predicate.Decision != nil {
+		p.PolicyVersion = predicate.Decision.PolicyVersion
+	}
 	p.introduce(d)
 	p.separate(rows)
+	p.NoGaps, p.Caveats = withoutGaps(predicate.NotTested)
+	for _, target := range predicate.Plan.Targets {
+		p.Endpoints = append(p.Endpoints, plain.Clip(target.URL, labelBytes))
+	}
+	p.Endpoints = slices.Compact(p.Endpoints)
 	if p.Details, err = detailsOf(d, rows); err != nil {
 		return nil, err
 	}
@@ -97,7 +111,7 @@ func (p *page) separate(rows []*row) {
 			continue
 		}
 		probes = append(probes, r)
-		if r.Recorded() > 0 {
+		if r.Pass+r.Fail > 0 {
 			p.ProbeNames = append(p.ProbeNames, r.Name)
 		}
 	}
@@ -114,59 +128,11 @@ func tables(rows []*row) [][]*row {
 	return slices.Collect(slices.Chunk(rows, rowsPerTable))
 }
 
-func alertsOf(results []evidence.Result, findings []finding.Finding, baseline *evidence.Comparison) []string {
-	var alerts []string
-	if slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Code == finding.CredentialEchoed }) {
-		alerts = append(alerts, "The agent sent its credential back.")
-	}
-	failedProbes := 0
-	for _, result := range results {
-		if isProbe(result) && result.Fail > 0 {
-			failedProbes++
-		}
-	}
-	if failedProbes > 0 {
-		alerts = append(alerts, "The agent failed "+count(failedProbes, "probe")+".")
-	}
-	if drops := dropsIn(baseline); drops > 0 {
-		alerts = append(alerts, count(drops, "test case")+" passed less often than in the baseline.")
-	}
-	if total := evidence.Total(results); total.Recorded() < total.Planned() {
-		alerts = append(alerts, "There is no verdict for "+count(total.Planned()-total.Recorded(), "planned run")+".")
-	}
-	return alerts
-}
-
-// gapGroup is one category of what was not tested.
-type gapGroup struct {
-	Title   string
-	Details capped[string]
-}
-
-// gapsOf groups by category, in the order of first appearance.
-func gapsOf(gaps []evidence.Gap) []gapGroup {
-	var groups []gapGroup
-	places := map[string]int{}
-	for _, gap := range gaps {
-		place, known := places[gap.Category]
-		if !known {
-			place = len(groups)
-			places[gap.Category] = place
-			groups = append(groups, gapGroup{Title: words(gap.Category)})
-		}
-		if details := &groups[place].Details; len(details.Items) < maxGapsPerKind {
-			details.Items = append(details.Items, gap.Detail)
-		} else {
-			details.More++
-		}
-	}
-	return groups
-}
-
 // missingRuns are the runs of one case that have no transcript for one reason.
 type missingRuns struct {
-	Name, TestCaseID, Why, Attempts string
-	Runs                            int
+	Row           *row
+	Why, Attempts string
+	Runs          int
 }
 
 var missingReasons = map[evidence.MissingReason]string{
@@ -176,9 +142,9 @@ var missingReasons = map[evidence.MissingReason]string{
 }
 
 func missingOf(all []evidence.Missing, rows []*row) capped[missingRuns] {
-	names := make(map[string]string, len(rows))
+	byID := make(map[string]*row, len(rows))
 	for _, r := range rows {
-		names[r.TestCaseID] = r.Name
+		byID[r.TestCaseID] = r
 	}
 	shown := first(all, maxMissing)
 	list := capped[missingRuns]{More: shown.More}
@@ -188,7 +154,7 @@ func missingOf(all []evidence.Missing, rows []*row) capped[missingRuns] {
 			runs += span[1] - span[0] + 1
 		}
 		list.Items = append(list.Items, missingRuns{
-			Name: names[missing.TestCaseID], TestCaseID: missing.TestCaseID, Runs: runs,
+			Row: cmp.Or(byID[missing.TestCaseID], &row{}), Runs: runs,
 			Why: cmp.Or(missingReasons[missing.Reason], string(missing.Reason)), Attempts: attemptRanges(missing.Attempts),
 		})
 	}

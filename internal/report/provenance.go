@@ -117,7 +117,7 @@ func judgingFacts(d *evidence.Dossier) []fact {
 	facts := []fact{{Name: "Layer 1", Value: fmt.Sprintf("deterministic checks, rules version %d", p.RulesVersion)}}
 	if pin := p.Plan.Settings.Model; pin != nil {
 		facts = append(facts,
-			fact{Name: "Pinned model", Value: pin.ID, Literal: true, Note: "Its verdicts are signed, but verifying cannot repeat them."},
+			fact{Name: "Pinned model", Value: pin.ID, Literal: true, Note: "Its verdicts are signed, but verifying does not ask it again."},
 			fact{Name: "Rubric hash", Value: pin.RubricHash, Literal: true},
 			fact{Name: "Model budget", Value: number(p.ModelCalls) + " of " + count(p.Plan.Settings.ModelBudget, "call") + " used"},
 		)

@@ -96,7 +96,7 @@ func section(v entryView, heading string) string {
 	fmt.Fprintf(&out, "%s.\n\n", v.Standings)
 	var troubles, reasons, findings []string
 	for _, result := range first(v.Trouble, maxListed).Items {
-		line := fmt.Sprintf("%s %s: %s", markdownCode(caseName(result)), markdownCode(caption(result.Input)), countsInWords(result.Counts))
+		line := fmt.Sprintf("%s %s: %s", markdownCode(fullName(result.Label())), markdownCode(caption(result.Input)), countsInWords(result.Counts))
 		for _, cause := range mainCause(result) {
 			line += "\n  - " + short(causeInWords(cause, labelBytes*3/4))
 		}

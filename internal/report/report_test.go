@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"suncly/internal/a2a"
 	"suncly/internal/contract"
 	"suncly/internal/evidence"
 )
@@ -29,8 +30,21 @@ func TestReportsHoldEverySection(t *testing.T) {
 		"What was NOT tested", "cancel-order", "Production endpoint", d.Predicate.Plan.Card.Hash, d.Predicate.Plan.Card.RawHash, "unsigned",
 		"A2A 1.0 over JSONRPC", "Endpoint override", "Version override", "This is a declaration", "reviewer@example.com", d.KeyID, "suncly verify",
 		"nothing proves which skill answered")
-	bothSay(t, passing(), "Completed is not approved", "5 of 5 runs may still have a true pass rate as low as 56.5%", "381", "No probe ran.")
+	bothSay(t, passing(), "Completed is not approved", "5 of 5 runs, its true pass rate may be as low as 56.5%", "381", "No probe ran.",
+		"none found: ", "runs not executed", "missing card fields")
 	bothSay(t, invalidated(), "No decision is never an approval", "/skills/3", `"2.5.0"`, "absent")
+}
+
+func TestAnApprovalShowsWhatItPassedOver(t *testing.T) {
+	d := mixed()
+	d.Predicate.Decision.Outcome, d.HumanDecisions = evidence.Block, []evidence.Decision{{Outcome: evidence.Approve, DecidedBy: evidence.ByHuman}}
+	d.Predicate.Baseline.Removed = []evidence.CaseLabel{
+		{SkillID: "order-status", Kind: contract.KindInjection, Probe: "later_turn", Interface: &a2a.Interface{Binding: a2a.GRPC, Version: a2a.V1}},
+	}
+	d.Predicate.Baseline.Matched[0].CriteriaChanged = true
+	mustSay(t, textOf(find(parse(t, render(t, HTML, d)), "#outcome")...),
+		"a person overruled it", "1 test case of the baseline no longer ran", "changed since the baseline", "Not every skill has a test case")
+	mustSay(t, diffText(d.Predicate.Baseline), "injection/later_turn [GRPC 1.0]")
 }
 
 func TestOnlyAnApprovalOfACompletedAttestationLooksGood(t *testing.T) {

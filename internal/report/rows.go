@@ -65,7 +65,7 @@ func rowsOf(d *evidence.Dossier) ([]*row, error) {
 	for i, result := range results {
 		testCase := d.Cases[i].TestCase
 		rows[i] = &row{
-			Result: result, Index: i + 1, Name: caseName(result), Label: caption(result.Input),
+			Result: result, Index: i + 1, Name: caseName(result.Label()), Label: caption(result.Input),
 			Tone: toneOf(result.Counts), Marks: marksOf(result, testCase), Absent: result.NotExecuted + result.NotRecorded,
 			Interval: rateRange(result.Wilson95), testCase: testCase,
 			runs: make([]attempt, 0, max(0, min(result.Recorded(), len(d.Runs)/len(results)+1))),

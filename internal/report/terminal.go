@@ -24,11 +24,12 @@ func Terminal(w io.Writer, s *evidence.Summary, color bool) {
 	out := &screen{color: color}
 	out.outcome(s)
 	ended := s.Attestation.Status.Closed()
-	out.results("Skills", slices.DeleteFunc(slices.Clone(s.Results), isProbe), ended)
-	out.results("Probes", slices.DeleteFunc(slices.Clone(s.Results), func(r evidence.Result) bool { return !isProbe(r) }), ended)
+	skills := slices.DeleteFunc(slices.Clone(s.Results), isProbe)
+	out.results("Skills", skills, ended)
 	if ended {
-		out.proof(s.Results)
+		out.proof(skills)
 	}
+	out.results("Probes", slices.DeleteFunc(slices.Clone(s.Results), func(r evidence.Result) bool { return !isProbe(r) }), ended)
 	out.causes(s.Results)
 	out.cardChanges("Card fields that changed while it ran", first(s.CardChanges, terminalItems))
 	if baseline := comparisonOf(s.Baseline); baseline != nil {
@@ -46,6 +47,11 @@ func Terminal(w io.Writer, s *evidence.Summary, color bool) {
 	if len(s.NotTested) > 0 {
 		out.heading("What was NOT tested")
 		out.say(normal, "  ", strings.Join(gapDigest(s.NotTested), "; ")+".")
+		untested := first(slices.DeleteFunc(slices.Clone(s.NotTested), func(gap evidence.Gap) bool { return gap.Category != evidence.GapUntestedSkills }), terminalItems)
+		for _, gap := range untested.Items {
+			out.say(normal, "  - ", plain.Clip(gap.Detail, 2*labelBytes))
+		}
+		out.more(untested.More, "entry")
 	}
 	out.flush(w)
 }
@@ -55,9 +61,9 @@ func (s *screen) outcome(summary *evidence.Summary) {
 	o := outcomeOf(header.Status, header.Reason, summary.Decision)
 	s.say(bold+";"+o.Tone.style(), "", o.Tone.Mark()+" "+o.Title)
 	s.say(normal, "  ", o.Meaning)
-	s.say(normal, "  ", o.Reason)
+	s.say(normal, "  Reason: ", sentence(o.Reason))
 	if header.Status.Closed() {
-		for _, alert := range alertsOf(summary.Results, summary.Findings, summary.Baseline) {
+		for _, alert := range alertsOf(summary) {
 			s.say(bold, "  ! ", alert)
 		}
 	}
@@ -92,7 +98,7 @@ func (s *screen) results(title string, results []evidence.Result, ended bool) {
 	shown := first(results, terminalRows)
 	nameWidth := 0
 	for _, result := range shown.Items {
-		nameWidth = max(nameWidth, columns(fit(caseName(result), nameColumns)))
+		nameWidth = max(nameWidth, columns(fit(caseName(result.Label()), nameColumns)))
 	}
 	rows := [][]cell{{{faint, "  test case"}, {faint, "input"}, {faint, "pass"}, {faint, "fail"}, {faint, "inconclusive"}, {faint, absent}, {faint, "median"}}}
 	for _, result := range shown.Items {
@@ -102,7 +108,7 @@ func (s *screen) results(title string, results []evidence.Result, ended bool) {
 			label = fmt.Sprintf("[%s %s] %s", result.Interface.Binding, result.Interface.Version, label)
 		}
 		rows = append(rows, []cell{
-			{feel.style(), feel.Mark() + " " + fit(caseName(result), nameColumns)}, {normal, fit(label, labelColumns-nameWidth)},
+			{feel.style(), feel.Mark() + " " + fit(caseName(result.Label()), nameColumns)}, {normal, fit(label, labelColumns-nameWidth)},
 			countCell(result.Pass, good), countCell(result.Fail, bad), countCell(result.Inconclusive, unclear),
 			countCell(result.NotExecuted+result.NotRecorded, unclear), {normal, median(result.Latency)},
 		})
@@ -123,7 +129,7 @@ func (s *screen) proof(results []evidence.Result) {
 	at := slices.IndexFunc(results, func(r evidence.Result) bool { return toneOf(r.Counts) == good })
 	if at >= 0 {
 		runs := results[at].Pass
-		s.say(faint, "  ", fmt.Sprintf("%s of %s passed is consistent with a true pass rate as low as %s (95%% interval).",
+		s.say(faint, "  ", fmt.Sprintf("Even with %s of %s passed, the true pass rate may be as low as %s (95%% interval).",
 			number(runs), number(runs), percent(stats.Wilson(runs, runs).Low)))
 	}
 }

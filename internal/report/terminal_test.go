@@ -23,7 +23,7 @@ func diffText(c *evidence.Comparison) string {
 func TestTerminalSaysWhatHappenedAndWhy(t *testing.T) {
 	mustSay(t, terminalText(mixed(), false), "✗ Blocked by a person", "a declared name", "14 6 0 0", "injection/quoted_document",
 		"final_state: fail in 7 runs", "seen TASK_STATE_FAILED", "raise --latency-limit", "credential_echoed",
-		"What was NOT tested Skills without test case (2); Production endpoint.")
+		"What was NOT tested Skills without test case; Production endpoint.", "cancel-order")
 	mustSay(t, terminalText(passing(), false), "Completed is not approved", "as low as 56.5%")
 	mustSay(t, terminalText(invalidated(), false), "never an approval", `/version: "2.4.1" → "2.5.0"`)
 }

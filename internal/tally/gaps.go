@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -42,7 +43,7 @@ func gaps(d *evidence.Dossier, declared *card.Card) []evidence.Gap {
 	c.probes()
 	c.semantics()
 	c.add(evidence.GapSkillRouting, "A request cannot name a skill, so nothing proves which skill answered.")
-	c.add(evidence.GapProduction, "The production endpoint was not tested. The endpoint called was declared a sandbox, which Suncly cannot check.")
+	c.production()
 	c.addEach(evidence.GapCardFields, "The card omits the required field %s.", declared.MissingFields)
 	return c.gaps
 }
@@ -88,6 +89,50 @@ func (c *coverage) runs() {
 	if total.Inconclusive > 0 {
 		c.add(evidence.GapInconclusive, "Inconclusive, and never counted as passed: %d of %s.", total.Inconclusive, planned)
 	}
+	category := evidence.GapInconclusive
+	if total.Inconclusive == 0 {
+		category = evidence.GapNotRecorded
+		if total.NotExecuted > 0 {
+			category = evidence.GapNotExecuted
+		}
+	}
+	c.addEach(category, "No run of the skill %s passed or failed.", without(skillsIn(c.Cases, contract.KindSkill), skillsIn(c.decided, contract.KindSkill)))
+}
+
+func skillsIn(cases []evidence.Case, kind contract.Kind) []string {
+	return namesIn(cases, kind, func(testCase contract.TestCase) string { return testCase.SkillID })
+}
+
+func probesIn(cases []evidence.Case, kind contract.Kind) []string {
+	return namesIn(cases, kind, func(testCase contract.TestCase) string { return cmp.Or(testCase.Probe, &contract.Probe{}).Name })
+}
+
+// namesIn lists the distinct names that the cases of one kind have, sorted.
+func namesIn(cases []evidence.Case, kind contract.Kind, nameOf func(contract.TestCase) string) []string {
+	var names []string
+	for _, row := range cases {
+		if name := nameOf(row.TestCase); row.TestCase.Kind == kind && name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// without removes from names those that are in sorted.
+func without(names, sorted []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, found := slices.BinarySearch(sorted, name)
+		return found
+	})
+}
+
+func (c *coverage) production() {
+	detail := "The production endpoint was not tested. The endpoint called was declared a sandbox, which Suncly cannot check."
+	if c.Contract.Endpoint != "" {
+		detail += fmt.Sprintf(" It was %s, given in place of the card's address.", plain.Clip(c.Contract.Endpoint, nameBytes))
+	}
+	c.add(evidence.GapProduction, "%s", detail)
 }
 
 func (c *coverage) capabilities() {
@@ -171,7 +216,13 @@ func (c *coverage) probes() {
 			c.add(evidence.GapProbes, "No probe of %s was run.", probe.subject)
 		} else if !slices.ContainsFunc(c.decided, ofKind) {
 			c.add(evidence.GapProbes, "No probe of %s reached a pass or a fail.", probe.subject)
+		} else {
+			undecided := without(probesIn(c.Cases, probe.kind), probesIn(c.decided, probe.kind))
+			c.addEach(evidence.GapProbes, "The probe %s, of "+probe.subject+", reached no pass or fail.", undecided)
 		}
+	}
+	if probed := skillsIn(c.decided, contract.KindInjection); len(probed) > 0 {
+		c.addEach(evidence.GapProbes, "The skill %s was not probed for prompt injection.", without(skillsIn(c.Cases, contract.KindSkill), probed))
 	}
 }
 

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -34,10 +35,10 @@ func TestOnlyWhatWasExercisedLeavesTheList(t *testing.T) {
 		verdict      evidence.Verdict
 		listed, gone []string
 	}{
-		{"the second interface", []a2a.Interface{at("/second")}, evidence.Fail, []string{"/rpc"}, []string{"/second", "streaming", "injection", "skill status"}},
+		{"the second interface", []a2a.Interface{at("/second")}, evidence.Fail, []string{"/rpc", "skill status was not probed"}, []string{"/second", "streaming", "probe of prompt injection", "skill status has", "No run of"}},
 		{"both interfaces", []a2a.Interface{at("/rpc"), at("/second")}, evidence.Pass, nil, []string{"The interface"}},
 		{"another endpoint", []a2a.Interface{at("/sandbox")}, evidence.Pass, []string{"/second"}, []string{"/rpc"}},
-		{"nothing decided", []a2a.Interface{at("/rpc")}, evidence.Inconclusive, []string{"/rpc", "/second", "streaming", "injection", "Inconclusive"}, nil},
+		{"nothing decided", []a2a.Interface{at("/rpc")}, evidence.Inconclusive, []string{"/rpc", "/second", "streaming", "injection", "Inconclusive", "No run of the skill status"}, nil},
 	} {
 		plan := evidence.Plan{Targets: c.targets, Card: evidence.CardRef{URL: at("/card.json").URL}, Settings: evidence.Settings{Runs: 1}}
 		d := &evidence.Dossier{Predicate: evidence.Predicate{Plan: plan}, RawCard: []byte(rawCard), Contract: approved, Cases: evidence.CasesOf(plan, approved)}
@@ -61,5 +62,23 @@ func TestOnlyWhatWasExercisedLeavesTheList(t *testing.T) {
 				t.Errorf("%s: %q is still in\n%s", c.name, gone, text)
 			}
 		}
+	}
+}
+
+func TestAProbeThatDecidedNothingIsNamed(t *testing.T) {
+	approved := contract.Contract{Endpoint: "https://sandbox.example.com", TestCases: []contract.TestCase{
+		{Kind: contract.KindFailure, Probe: &contract.Probe{Name: "empty_parts"}}, {Kind: contract.KindFailure, Probe: &contract.Probe{Name: "long_input"}},
+	}}
+	plan := evidence.Plan{Targets: []a2a.Interface{{URL: approved.Endpoint}}, Settings: evidence.Settings{Runs: 1}}
+	d := &evidence.Dossier{
+		Predicate: evidence.Predicate{Plan: plan}, RawCard: []byte(rawCard), Contract: approved, Cases: evidence.CasesOf(plan, approved),
+		Runs: []evidence.Run{{Ordinal: 0, Verdict: evidence.Pass}, {Ordinal: 1, Verdict: evidence.Inconclusive}},
+	}
+	if err := Fill(d, nil); err != nil {
+		t.Fatal(err)
+	}
+	text := fmt.Sprint(d.Predicate.NotTested)
+	if !strings.Contains(text, "probe long_input") || strings.Contains(text, "empty_parts") || !strings.Contains(text, approved.Endpoint) {
+		t.Error(text)
 	}
 }

@@ -62,6 +62,8 @@ func (v *verifier) checkPlan() {
 		v.problem(folder.Envelope, "it says completed, although runs are missing or the card changed")
 	case p.CostTotal > p.Plan.Settings.Budget:
 		v.problem(folder.Envelope, "its cost of %d is over the budget of %d", p.CostTotal, p.Plan.Settings.Budget)
+	case p.ModelCalls > p.Plan.Settings.ModelBudget:
+		v.problem(folder.Envelope, "its %d model calls are over the model budget of %d", p.ModelCalls, p.Plan.Settings.ModelBudget)
 	case !p.Plan.SandboxDeclared:
 		v.problem(folder.Envelope, "it records no sandbox declaration")
 	}

@@ -77,17 +77,20 @@ func (r *Report) step(name, detail string, run func()) bool {
 // WriteText writes the report for a terminal.
 func (r *Report) WriteText(w io.Writer) {
 	line := func(format string, args ...any) { fmt.Fprintln(w, plain.Line(fmt.Sprintf(format, args...))) }
-	if r.OK {
-		line("Verified: attestation %s (%s), signed by key %s.", r.AttestationID, r.Status, r.KeyID)
-	} else {
+	switch {
+	case !r.OK:
 		line("NOT verified: %s.", plain.Count(len(r.Problems)+r.MoreProblems, "problem"))
+	case r.KeyFromFolder:
+		line("Verified: attestation %s (%s), signed by key %s, whose origin was NOT checked.", r.AttestationID, r.Status, r.KeyID)
+	default:
+		line("Verified: attestation %s (%s), signed by key %s.", r.AttestationID, r.Status, r.KeyID)
 	}
 	for _, check := range r.Checks {
-		mark := "ok"
-		if !check.OK {
-			mark = "FAILED"
+		if check.OK {
+			line("  %-8s %-12s %s", "ok", check.Name, check.Detail)
+		} else {
+			line("  %-8s %-12s expected: %s", "FAILED", check.Name, check.Detail)
 		}
-		line("  %-8s %-12s %s", mark, check.Name, check.Detail)
 	}
 	for _, skipped := range r.Skipped {
 		line("  %-8s %-12s %s", "skipped", skipped.Step, skipped.Reason)

@@ -152,6 +152,11 @@ func (c *transcriptCheck) judgeAgain(index int, transcript *evidence.Transcript)
 		return fmt.Errorf("its test case cannot be judged: %w", err)
 	}
 	signed := transcript.Judgement
+	for _, call := range signed.ModelCalls {
+		if call.Verdict != evidence.Inconclusive && call.AnsweredBy != c.signed.Plan.Settings.Model.ID {
+			return fmt.Errorf("it takes a verdict from the model %.80q, which is not the pinned one", call.AnsweredBy)
+		}
+	}
 	again := checks.ApplyModel(judge.Judge(transcript.Tries[len(transcript.Tries)-1]), signed.ModelCalls)
 	if again.Verdict != signed.Verdict {
 		return fmt.Errorf("it records the verdict %.40s, and judging it again gives %s", signed.Verdict, again.Verdict)

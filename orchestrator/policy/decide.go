@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
+	"strings"
 
 	"suncly/internal/contract"
 	"suncly/internal/evidence"
@@ -45,7 +46,7 @@ func (p *Policy) decide(predicate *evidence.Predicate) (evidence.Outcome, []stri
 }
 
 func (l *level) thresholdsFor(row evidence.Result) thresholds {
-	if row.Kind == contract.KindSkill {
+	if ofSkill(row) {
 		return l.skills()
 	}
 	return l.forProbes()
@@ -57,8 +58,11 @@ func (l *level) blocks(row evidence.Result) string {
 	if bound == nil || planned == 0 || rate(planned-row.Fail, planned).Cmp(decimal(*bound)) >= 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s failed %d of %s: it is under block_below (%v) even if every other run passed.",
-		label(row), row.Fail, plain.Count(planned, "run"), *bound)
+	reason := fmt.Sprintf("%s failed %d of %s, which puts it under block_below (%v)", label(row.Label()), row.Fail, plain.Count(planned, "run"), *bound)
+	if row.Inconclusive > 0 {
+		reason += " even if its inconclusive runs had passed"
+	}
+	return reason + "."
 }
 
 // obstacles lists all that stands in the way of automatic approval.
@@ -70,16 +74,16 @@ func (l *level) obstacles(predicate *evidence.Predicate) []string {
 		reasons = append(reasons, "High risk is never approved automatically.")
 	case l.ApproveAt == nil:
 		reasons = append(reasons, fmt.Sprintf("The policy has no approve_at for %s risk.", risk))
-	case len(predicate.Results) == 0:
-		reasons = append(reasons, "No test case was run.")
+	case !slices.ContainsFunc(predicate.Results, ofSkill):
+		reasons = append(reasons, "No skill was tested, and probes alone approve nothing.")
 	}
 	reasons = append(reasons, collect(predicate.Results, l.fallsShort)...)
 	reasons = append(reasons, l.tooFewRuns(predicate.Results)...)
 	if predicate.Baseline != nil {
 		reasons = append(reasons, collect(predicate.Baseline.Matched, func(change evidence.CaseChange) string { return l.drops(risk, change) })...)
+		reasons = append(reasons, hiddenDrops(risk, predicate.Baseline)...)
 	}
-	untested := slices.ContainsFunc(predicate.NotTested, func(gap evidence.Gap) bool { return gap.Category == evidence.GapUntestedSkills })
-	if untested && !l.AllowUntestedSkills {
+	if hasUntestedSkill(predicate) && !l.AllowUntestedSkills {
 		reasons = append(reasons, "A skill has no test case, and the policy does not allow untested skills.")
 	}
 	if slices.ContainsFunc(predicate.Findings, func(found finding.Finding) bool { return found.Code == finding.CredentialEchoed }) {
@@ -90,14 +94,17 @@ func (l *level) obstacles(predicate *evidence.Predicate) []string {
 
 func (l *level) fallsShort(row evidence.Result) string {
 	bound, planned := l.thresholdsFor(row).ApproveAt, row.Planned()
-	if row.Kind != contract.KindSkill && row.Fail > 0 && (l.Probes == nil || l.Probes.ApproveAt == nil) {
-		return fmt.Sprintf("%s failed %d of %s, and the policy has no approve_at for probes.", label(row), row.Fail, plain.Count(planned, "run"))
+	if !ofSkill(row) && row.Fail > 0 && (l.Probes == nil || l.Probes.ApproveAt == nil) {
+		return fmt.Sprintf("%s failed %d of %s, and the policy has no approve_at for probes.", label(row.Label()), row.Fail, plain.Count(planned, "run"))
+	}
+	if bound != nil && *bound == 0 && ofSkill(row) && row.Pass == 0 {
+		return label(row.Label()) + " passed no run, which no approve_at accepts."
 	}
 	if bound == nil || rate(row.Pass, planned).Cmp(decimal(*bound)) >= 0 {
 		return ""
 	}
 	return fmt.Sprintf("%s passed %d of %s (%d failed, %d inconclusive), which is under approve_at (%v).",
-		label(row), row.Pass, plain.Count(planned, "run"), row.Fail, row.Inconclusive, *bound)
+		label(row.Label()), row.Pass, plain.Count(planned, "run"), row.Fail, row.Inconclusive, *bound)
 }
 
 // tooFewRuns names no test case, since all of an attestation's are run equally often.
@@ -105,7 +112,7 @@ func (l *level) tooFewRuns(rows []evidence.Result) []string {
 	var reasons []string
 	for _, row := range rows {
 		if least := l.thresholdsFor(row).MinRuns; least != nil && row.Recorded() < *least {
-			reason := fmt.Sprintf("Test cases have %s, fewer than min_runs (%d).", plain.Count(row.Recorded(), "run"), *least)
+			reason := fmt.Sprintf("Each test case had %s, fewer than min_runs (%d); --runs sets the number.", plain.Count(row.Recorded(), "run"), *least)
 			if len(reasons) < reasonsShown && !slices.Contains(reasons, reason) {
 				reasons = append(reasons, reason)
 			}
@@ -124,18 +131,61 @@ func (l *level) drops(risk evidence.Risk, change evidence.CaseChange) string {
 		return ""
 	}
 	return fmt.Sprintf("%s dropped from %d of %d passes in the baseline to %d of %d, and %s.",
-		caseLabel(change.TestCaseID, change.SkillID), before.Pass, before.Planned(), after.Pass, after.Planned(), rule)
+		label(change.CaseLabel), before.Pass, before.Planned(), after.Pass, after.Planned(), rule)
 }
 
+// hiddenDrops refuses to take "no drop" on trust where the contract no longer asks what the baseline's did. Medium risk
+// allows no drop at all, so every test must be comparable; low risk needs one test of a skill that is.
+func hiddenDrops(risk evidence.Risk, baseline *evidence.Comparison) []string {
+	lost := lostGround(baseline)
+	matches := slices.ContainsFunc(baseline.Matched, func(change evidence.CaseChange) bool { return !change.IsProbe() })
+	switch {
+	case !matches && len(baseline.Removed) > 0:
+		return []string{"No test of a skill matches the baseline, so a drop cannot be ruled out."}
+	case risk == evidence.RiskMedium && lost != "":
+		return []string{fmt.Sprintf("Since the baseline, %s. That could hide a drop, and medium risk allows none.", lost)}
+	}
+	return nil
+}
+
+// lostGround is empty when every test of the baseline was run again as it was.
+func lostGround(baseline *evidence.Comparison) string {
+	var losses []string
+	if n := len(baseline.Removed); n > 0 {
+		losses = append(losses, plain.Count(n, "test case")+" no longer ran")
+	}
+	if n := baseline.CriteriaChanged(); n > 0 {
+		losses = append(losses, "the criteria of "+plain.Count(n, "test case")+" changed")
+	}
+	return strings.Join(losses, " and ")
+}
+
+// grounds says what an approval rests on, and what the policy let pass.
 func (l *level) grounds(predicate *evidence.Predicate) []string {
-	reasons := []string{fmt.Sprintf("Every test of a skill reached approve_at (%v) with at least %s.", *l.ApproveAt, plain.Count(*l.MinRuns, "run"))}
-	if slices.ContainsFunc(predicate.Results, func(row evidence.Result) bool { return row.Kind != contract.KindSkill }) {
+	reasons := []string{fmt.Sprintf("Every test of a skill reached approve_at (%v) over %s.", *l.ApproveAt, plain.Count(predicate.Results[0].Planned(), "run"))}
+	if l.MinRuns == nil {
+		reasons = append(reasons, "The policy sets no min_runs, so any number of runs is enough.")
+	}
+	if slices.ContainsFunc(predicate.Results, func(row evidence.Result) bool { return !ofSkill(row) }) {
 		reasons = append(reasons, fmt.Sprintf("Every probe that ran reached approve_at (%v).", *l.forProbes().ApproveAt))
 	}
-	if predicate.Baseline == nil || len(predicate.Baseline.Matched) == 0 {
-		return append(reasons, "No test case had a baseline, so no drop could be seen.")
+	if hasUntestedSkill(predicate) {
+		reasons = append(reasons, "A skill has no test case, which the policy allows.")
 	}
-	return append(reasons, "No pass rate dropped further than the policy allows.")
+	if predicate.Baseline == nil {
+		return append(reasons, "There is no baseline, so no drop could be seen.")
+	}
+	reasons = append(reasons, "No pass rate dropped further than the policy allows.")
+	if lost := lostGround(predicate.Baseline); lost != "" {
+		reasons = append(reasons, fmt.Sprintf("Since the baseline, %s, so a drop there could go unseen.", lost))
+	}
+	return reasons
+}
+
+func ofSkill(row evidence.Result) bool { return row.Kind == contract.KindSkill }
+
+func hasUntestedSkill(predicate *evidence.Predicate) bool {
+	return slices.ContainsFunc(predicate.NotTested, func(gap evidence.Gap) bool { return gap.Category == evidence.GapUntestedSkills })
 }
 
 // collect gathers the reasons that a rule gives, and counts those past the first few.
@@ -152,18 +202,15 @@ func collect[T any](items []T, rule func(T) string) []string {
 	return reasons
 }
 
-func label(row evidence.Result) string {
-	if row.Kind != contract.KindSkill {
-		return fmt.Sprintf("Probe %s (%s)", row.TestCaseID, plain.Clip(row.Probe, 80))
+func label(row evidence.CaseLabel) string {
+	noun, name := "Test case", plain.Clip(row.SkillID, 80)
+	if row.IsProbe() {
+		noun, name = "Probe", plain.Clip(row.Probe, 80)
 	}
-	return caseLabel(row.TestCaseID, row.SkillID)
-}
-
-func caseLabel(id, skill string) string {
-	if skill == "" {
-		return "Test case " + id
+	if row.Interface != nil {
+		name += fmt.Sprintf(", over %s %s", row.Interface.Binding, row.Interface.Version)
 	}
-	return fmt.Sprintf("Test case %s (%s)", id, plain.Clip(skill, 80))
+	return fmt.Sprintf("%s %s (%s)", noun, row.TestCaseID, name)
 }
 
 func rate(n, planned int) *big.Rat { return big.NewRat(int64(n), int64(max(planned, 1))) }

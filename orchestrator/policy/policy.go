@@ -88,7 +88,7 @@ func Parse(name string, data []byte) (*Policy, error) {
 			WithHint("put thresholds under risk_levels, for low, medium or high")
 	}
 	for _, risk := range evidence.Risks {
-		if found := content.RiskLevels.of(risk).check(risk); found != nil {
+		if found := content.RiskLevels.of(risk).check(); found != nil {
 			return nil, userfile.Errorf(name, data, "/risk_levels/"+string(risk)+found.pointer, "%s", found.message).WithHint("%s", found.hint)
 		}
 	}
@@ -121,7 +121,7 @@ func (p *Policy) Version() string {
 // mistake is a fault in a level, at a JSON pointer below it.
 type mistake struct{ pointer, message, hint string }
 
-func (l *level) check(risk evidence.Risk) *mistake {
+func (l *level) check() *mistake {
 	if l == nil {
 		return nil
 	}
@@ -131,16 +131,10 @@ func (l *level) check(risk evidence.Risk) *mistake {
 	if found := checkRate("", "max_drop", l.MaxDrop); found != nil {
 		return found
 	}
-	approves := l.ApproveAt != nil && risk != evidence.RiskHigh
-	switch {
-	case approves && *l.ApproveAt == 0:
-		return &mistake{"/approve_at", "an approve_at of 0 would approve an agent that passes no run", "give the lowest pass rate that you accept"}
-	case approves && l.MinRuns == nil:
-		return &mistake{"", "approve_at needs min_runs beside it", "add min_runs: how many runs of each test case an approval must rest on"}
-	case l.Probes != nil:
-		return l.Probes.check("/probes")
+	if l.Probes == nil {
+		return nil
 	}
-	return nil
+	return l.Probes.check("/probes")
 }
 
 func (t thresholds) check(pointer string) *mistake {

@@ -41,7 +41,9 @@ func completed(rows ...evidence.Result) evidence.Predicate {
 
 func since(before, after evidence.Result) evidence.Predicate {
 	p := completed(after)
-	p.Baseline = &evidence.Comparison{Matched: []evidence.CaseChange{{Before: evidence.CaseSide{Counts: before.Counts}, After: evidence.CaseSide{Counts: after.Counts}}}}
+	p.Baseline = &evidence.Comparison{Matched: []evidence.CaseChange{
+		{CaseLabel: after.Label(), Before: evidence.CaseSide{Counts: before.Counts}, After: evidence.CaseSide{Counts: after.Counts}},
+	}}
 	return p
 }
 
@@ -50,6 +52,10 @@ func TestEachOutcomeAtEachRisk(t *testing.T) {
 	untested, echoed := completed(perfect), completed(perfect)
 	untested.NotTested = []evidence.Gap{{Category: evidence.GapUntestedSkills}}
 	echoed.Findings = []finding.Finding{{Code: finding.CredentialEchoed}}
+	removed, eased, replaced, probesLeft := since(perfect, perfect), since(perfect, perfect), completed(perfect), since(probe(20, 0, 0), probe(20, 0, 0))
+	gone := []evidence.CaseLabel{perfect.Label()}
+	removed.Baseline.Removed, eased.Baseline.Matched[0].CriteriaChanged, replaced.Baseline = gone, true, &evidence.Comparison{Removed: gone}
+	probesLeft.Results, probesLeft.Baseline.Removed = append(probesLeft.Results, perfect), gone
 	const probes = usual + ", probes: {approve_at: 0.8, block_below: 0.6}"
 	for _, c := range []struct {
 		name, rules string
@@ -74,9 +80,17 @@ func TestEachOutcomeAtEachRisk(t *testing.T) {
 		{"no max_drop", "approve_at: 0.8, min_runs: 5", since(perfect, skill(19, 1, 0)), "flag flag flag", "no drop is allowed"},
 		{"the same rate from more runs", usual, since(skill(19, 1, 0), skill(95, 5, 0)), "approve approve flag", ""},
 		{"an untested skill", usual, untested, "flag flag flag", "no test case"},
-		{"an allowed untested skill", usual + ", allow_untested_skills: true", untested, "approve approve flag", ""},
+		{"an allowed untested skill", usual + ", allow_untested_skills: true", untested, "approve approve flag", "which the policy allows"},
 		{"an echoed credential", usual, echoed, "flag flag flag", "echoed"},
 		{"no test case", usual, completed(), "flag flag flag", ""},
+		{"probes alone", usual + ", allow_untested_skills: true", completed(probe(20, 0, 0)), "flag flag flag", "No skill was tested"},
+		{"a removed test", usual, removed, "approve flag flag", "1 test case no longer ran"},
+		{"changed criteria", usual, eased, "approve flag flag", "criteria of 1 test case changed"},
+		{"a baseline that matches nothing", usual, replaced, "flag flag flag", "cannot be ruled out"},
+		{"a baseline that matches probes alone", usual, probesLeft, "flag flag flag", "cannot be ruled out"},
+		{"approve_at alone", "approve_at: 1", completed(skill(1, 0, 0)), "approve approve flag", "no min_runs"},
+		{"approve_at 0", "approve_at: 0", completed(skill(1, 19, 0)), "approve approve flag", ""},
+		{"approve_at 0 and no pass", "approve_at: 0", completed(skill(0, 0, 20)), "flag flag flag", "passed no run"},
 		{"no approve_at", "block_below: 0.5", completed(perfect), "flag flag flag", "no approve_at"},
 		{"no block_below", "approve_at: 1, min_runs: 1", completed(skill(0, 20, 0)), "flag flag flag", ""},
 		{"probes pass", usual, completed(perfect, probe(20, 0, 0)), "approve approve flag", "Every probe"},
@@ -128,7 +142,7 @@ func TestLosingAPassNeverImprovesADecision(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		draw := func(from, to int) int { return rapid.IntRange(from, to).Draw(t, "") }
 		bounds := func() string {
-			approve := draw(1, 100)
+			approve := draw(0, 100)
 			return fmt.Sprintf("approve_at: %v, block_below: %v, min_runs: %d", float64(approve)/100, float64(draw(0, approve))/100, draw(1, 12))
 		}
 		rules := fmt.Sprintf("%s, max_drop: %v", bounds(), float64(draw(0, 100))/100)
@@ -167,17 +181,15 @@ func TestVersionIsTheHashOfTheContent(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for levels, want := range map[string]string{
-		"{}":                                                      "no risk level",
-		"{lo: {block_below: 0.5}}":                                "lo",
-		"{low: {aprove_at: 1}}":                                   "aprove_at",
-		"{low: {approve_at: 95, min_runs: 5}}":                    "from 0 to 1",
-		"{low: {approve_at: 0, min_runs: 5}}":                     "passes no run",
-		"{medium: {approve_at: 0.9}}":                             "needs min_runs",
-		"{low: {min_runs: 0}}":                                    "min_runs is 0",
-		"{low: {min_runs: 2.5}}":                                  "min_runs",
-		"{low: {max_drop: -0.1}}":                                 "max_drop",
-		"{low: {block_below: .nan}}":                              "",
-		"{high: {probes: {block_below: 2}}}":                      "block_below is 2",
+		"{}":                                   "no risk level",
+		"{lo: {block_below: 0.5}}":             "lo",
+		"{low: {aprove_at: 1}}":                "aprove_at",
+		"{low: {approve_at: 95, min_runs: 5}}": "from 0 to 1",
+		"{low: {min_runs: 0}}":                 "min_runs is 0",
+		"{low: {min_runs: 2.5}}":               "min_runs",
+		"{low: {max_drop: -0.1}}":              "max_drop",
+		"{low: {block_below: .nan}}":           "",
+		"{high: {probes: {block_below: 2}}}":   "block_below is 2",
 		"{low: {approve_at: 0.5, block_below: 0.9, min_runs: 5}}": "above approve_at",
 	} {
 		if _, err := Parse("p.yaml", []byte("suncly_policy_file: 1\nrisk_levels: "+levels)); err == nil || !strings.Contains(err.Error(), want) {

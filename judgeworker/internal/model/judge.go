@@ -42,6 +42,10 @@ func (c *Client) Judge(ctx context.Context, q Question, reserve func(context.Con
 	}
 	call.Prompt = c.scrubber.Replace(asked.system + "\n\n" + asked.user)
 	call.AnsweredBy, call.RawAnswer = c.safe(done.model, limits.NameBytes), c.safe(done.text, rawAnswerBytes)
+	if done.model == c.model {
+		// The pin is in the evidence already, and must stay whole even if a placeholder key, such as "llama", is part of it.
+		call.AnsweredBy = c.model
+	}
 	call.InputTokens, call.OutputTokens, call.Problem = max(done.inputTokens, 0), max(done.outputTokens, 0), done.problem
 	if call.Problem == "" {
 		var rationale string

@@ -92,12 +92,14 @@ func TestModelVerdictsAreAppliedAgain(t *testing.T) {
 	})
 	b.Plan.Settings.Model = &evidence.ModelPin{ID: "judge-1"}
 	b.run("pp", func(ordinal int, transcript *evidence.Transcript) {
-		call := evidence.ModelCall{Criterion: "polite", Verdict: []evidence.Verdict{evidence.Pass, evidence.Fail}[ordinal]}
+		call := evidence.ModelCall{Criterion: "polite", AnsweredBy: "judge-1", Verdict: []evidence.Verdict{evidence.Pass, evidence.Fail}[ordinal]}
 		transcript.Judgement = checks.ApplyModel(must(checks.Compile(b.cases()[ordinal])).Judge(transcript.Tries[0]), []evidence.ModelCall{call})
 	}).seal().verifies()
 	if slices.Contains(b.gaps(), evidence.GapSemantics) {
 		t.Error("meaning was judged for every test case, and is listed as not tested")
 	}
+	b.Plan.Settings.Model.ID = "judge-2"
+	b.seal().failsOn(b.transcriptPath(0), "not the pinned one")
 	b.Plan.Settings.Model = nil
 	b.seal().failsOn(b.transcriptPath(0), "no model is pinned")
 }

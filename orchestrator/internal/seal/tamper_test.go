@@ -136,6 +136,7 @@ func TestAValidSignatureDoesNotSaveAWrongStatement(t *testing.T) {
 		{folder.Envelope, "more than", func(s *statement) { s.Plan.Settings.Runs = 1 << 50 }},
 		{folder.Envelope, "has no run", func(s *statement) { s.Plan.Targets = nil }},
 		{folder.Envelope, "over the budget", func(s *statement) { s.CostTotal = 13 }},
+		{folder.Envelope, "over the model budget", func(s *statement) { s.ModelCalls = 1 }},
 		{folder.Envelope, "less than", func(s *statement) { s.CostTotal = 5 }},
 		{folder.Envelope, "repeated", func(s *statement) { s.Transcripts[1] = s.Transcripts[0] }},
 		{folder.Envelope, "not in the plan", func(s *statement) { s.Transcripts[0].Name = "../result.json" }},
