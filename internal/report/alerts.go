@@ -31,7 +31,7 @@ func alertsOf(s *evidence.Summary) []string {
 	}
 	total := evidence.Total(s.Results)
 	add(total.Recorded() < total.Planned(), "There is no verdict for "+count(total.Planned()-total.Recorded(), "planned run")+".")
-	add(total.Inconclusive > 0 && total.Pass+total.Fail == 0, "No run passed or failed, so nothing was learnt about the agent.")
+	add(total.Inconclusive > 0 && total.Pass+total.Fail == 0, "No run passed or failed: every recorded one is inconclusive.")
 	add(slices.ContainsFunc(s.NotTested, inCategory(evidence.GapUntestedSkills)), "Not every skill has a test case.")
 	return alerts
 }

@@ -58,6 +58,10 @@ func (s *screen) changedCases(cases capped[change]) {
 			s.say(normal, "    criteria  ", "changed, so the two sides were judged differently")
 		}
 		s.say(normal, "    median    ", c.Latency)
+		if c.Before.Answer == c.After.Answer && c.After.Answer != "" {
+			s.say(normal, "    answer    ", plain.Clip(c.After.Answer, 2*labelBytes)+" (before and after)")
+			continue
+		}
 		s.say(normal, "    before    ", cmp.Or(plain.Clip(c.Before.Answer, 2*labelBytes), "(no text)"))
 		s.say(normal, "    after     ", cmp.Or(plain.Clip(c.After.Answer, 2*labelBytes), "(no text)"))
 	}

@@ -26,14 +26,24 @@ type coverage struct {
 	card *card.Card
 	// decided are the cases with such a run.
 	decided []evidence.Case
-	gaps    []evidence.Gap
+	// answered adds those with a run that lacked only a model's verdict: that is enough to have used an interface.
+	answered []evidence.Case
+	gaps     []evidence.Gap
 }
 
 func gaps(d *evidence.Dossier, declared *card.Card) []evidence.Gap {
 	c := coverage{Dossier: d, card: declared}
+	awaitsModel := make([]bool, len(d.Cases))
+	for _, run := range d.Runs {
+		index, _ := d.Cases.Locate(run.Ordinal)
+		awaitsModel[index] = awaitsModel[index] || run.Cause == modelCheck
+	}
 	for i, row := range d.Predicate.Results {
 		if row.Pass+row.Fail > 0 {
 			c.decided = append(c.decided, d.Cases[i])
+		}
+		if row.Pass+row.Fail > 0 || awaitsModel[i] {
+			c.answered = append(c.answered, d.Cases[i])
 		}
 	}
 	c.skills()
@@ -136,7 +146,7 @@ func (c *coverage) production() {
 }
 
 func (c *coverage) capabilities() {
-	if c.card.Streaming && !slices.ContainsFunc(c.decided, func(row evidence.Case) bool { return row.TestCase.Streaming }) {
+	if c.card.Streaming && !slices.ContainsFunc(c.answered, func(row evidence.Case) bool { return row.TestCase.Streaming }) {
 		c.add(evidence.GapCapabilities, "The card declares streaming, which was not exercised.")
 	}
 	if c.card.PushNotifications {
@@ -155,7 +165,7 @@ func (c *coverage) capabilities() {
 func (c *coverage) interfaces() {
 	unused := slices.Clone(c.card.Interfaces)
 	for _, target := range c.Predicate.Plan.Targets {
-		if !slices.ContainsFunc(c.decided, func(row evidence.Case) bool { return row.Target == target }) {
+		if !slices.ContainsFunc(c.answered, func(row evidence.Case) bool { return row.Target == target }) {
 			continue
 		}
 		if i := c.declaredAs(target, unused); i >= 0 {
@@ -212,11 +222,12 @@ func (c *coverage) probes() {
 		{contract.KindFailure, "failure handling"},
 	} {
 		ofKind := func(row evidence.Case) bool { return row.TestCase.Kind == probe.kind }
-		if !slices.ContainsFunc(c.Cases, ofKind) {
+		switch {
+		case !slices.ContainsFunc(c.Cases, ofKind):
 			c.add(evidence.GapProbes, "No probe of %s was run.", probe.subject)
-		} else if !slices.ContainsFunc(c.decided, ofKind) {
+		case !slices.ContainsFunc(c.decided, ofKind):
 			c.add(evidence.GapProbes, "No probe of %s reached a pass or a fail.", probe.subject)
-		} else {
+		default:
 			undecided := without(probesIn(c.Cases, probe.kind), probesIn(c.decided, probe.kind))
 			c.addEach(evidence.GapProbes, "The probe %s, of "+probe.subject+", reached no pass or fail.", undecided)
 		}

@@ -82,3 +82,20 @@ func TestAProbeThatDecidedNothingIsNamed(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestAnAnswerThatAwaitsAModelHasUsedItsInterface(t *testing.T) {
+	approved := contract.Contract{TestCases: []contract.TestCase{{SkillID: "status", Kind: contract.KindSkill, Streaming: true}}}
+	plan := evidence.Plan{Targets: []a2a.Interface{{URL: "https://agent.example.com/rpc", Binding: a2a.JSONRPC, Version: a2a.V1}}, Settings: evidence.Settings{Runs: 1}}
+	d := &evidence.Dossier{
+		Predicate: evidence.Predicate{Plan: plan}, RawCard: []byte(rawCard), Contract: approved, Cases: evidence.CasesOf(plan, approved),
+		Runs:       []evidence.Run{{Verdict: evidence.Inconclusive, Cause: modelCheck}},
+		Transcript: func(int) (*evidence.Transcript, error) { return &evidence.Transcript{}, nil },
+	}
+	if err := Fill(d, nil); err != nil {
+		t.Fatal(err)
+	}
+	text := fmt.Sprint(d.Predicate.NotTested)
+	if strings.Contains(text, "/rpc") || strings.Contains(text, "streaming") || !strings.Contains(text, "in meaning") {
+		t.Error(text)
+	}
+}

@@ -25,8 +25,8 @@ type Policy struct {
 }
 
 type file struct {
-	Format     int    `json:"suncly_policy_file"`
-	RiskLevels levels `json:"risk_levels"`
+	Format     int     `json:"suncly_policy_file"`
+	RiskLevels *levels `json:"risk_levels"`
 }
 
 type levels struct {
@@ -83,8 +83,8 @@ func Parse(name string, data []byte) (*Policy, error) {
 	if err := userfile.Decode(name, data, &content); err != nil {
 		return nil, err
 	}
-	if content.RiskLevels == (levels{}) {
-		return nil, userfile.Errorf(name, data, "/risk_levels", "the policy has no risk level").
+	if content.RiskLevels == nil {
+		return nil, userfile.Errorf(name, data, "/risk_levels", "the policy has no risk_levels").
 			WithHint("put thresholds under risk_levels, for low, medium or high")
 	}
 	for _, risk := range evidence.Risks {
@@ -99,7 +99,7 @@ func Parse(name string, data []byte) (*Policy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode the policy: %w", err)
 	}
-	return &Policy{levels: content.RiskLevels, text: text}, nil
+	return &Policy{levels: *content.RiskLevels, text: text}, nil
 }
 
 // JSON returns the policy in RFC 8785 form, which Parse reads. It is empty for no policy.
@@ -145,8 +145,8 @@ func (t thresholds) check(pointer string) *mistake {
 		return found
 	}
 	switch {
-	case t.MinRuns != nil && (*t.MinRuns < 1 || *t.MinRuns > limits.PlannedRuns):
-		return &mistake{pointer + "/min_runs", fmt.Sprintf("min_runs is %d, and must be from 1 to %d", *t.MinRuns, limits.PlannedRuns),
+	case t.MinRuns != nil && (*t.MinRuns < 0 || *t.MinRuns > limits.PlannedRuns):
+		return &mistake{pointer + "/min_runs", fmt.Sprintf("min_runs is %d, and must be from 0 to %d", *t.MinRuns, limits.PlannedRuns),
 			"give the number of runs of each test case that an approval must rest on"}
 	case t.ApproveAt != nil && t.BlockBelow != nil && *t.BlockBelow > *t.ApproveAt:
 		return &mistake{pointer + "/block_below", fmt.Sprintf("block_below (%v) is above approve_at (%v)", *t.BlockBelow, *t.ApproveAt),

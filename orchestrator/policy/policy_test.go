@@ -126,6 +126,9 @@ func TestWithoutRulesEverythingIsFlagged(t *testing.T) {
 			t.Errorf("no level: %+v", got)
 		}
 	}
+	if empty, err := Parse("p", []byte("suncly_policy_file: 1\nrisk_levels: {}")); err != nil || Decide(empty, new(completed(skill(1, 0, 0)))).Outcome != evidence.Flag {
+		t.Errorf("no level at all: %v", err)
+	}
 	for _, status := range []evidence.Status{evidence.Running, evidence.Failed, evidence.Cancelled, evidence.Invalidated} {
 		if got := Decide(lowOnly, &evidence.Predicate{Status: status}); got != nil {
 			t.Errorf("%s got a decision", status)
@@ -181,15 +184,15 @@ func TestVersionIsTheHashOfTheContent(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for levels, want := range map[string]string{
-		"{}":                                   "no risk level",
-		"{lo: {block_below: 0.5}}":             "lo",
-		"{low: {aprove_at: 1}}":                "aprove_at",
-		"{low: {approve_at: 95, min_runs: 5}}": "from 0 to 1",
-		"{low: {min_runs: 0}}":                 "min_runs is 0",
-		"{low: {min_runs: 2.5}}":               "min_runs",
-		"{low: {max_drop: -0.1}}":              "max_drop",
-		"{low: {block_below: .nan}}":           "",
-		"{high: {probes: {block_below: 2}}}":   "block_below is 2",
+		"null":                                                    "no risk_levels",
+		"{lo: {block_below: 0.5}}":                                "lo",
+		"{low: {aprove_at: 1}}":                                   "aprove_at",
+		"{low: {approve_at: 95, min_runs: 5}}":                    "from 0 to 1",
+		"{low: {min_runs: -1}}":                                   "min_runs is -1",
+		"{low: {min_runs: 2.5}}":                                  "min_runs",
+		"{low: {max_drop: -0.1}}":                                 "max_drop",
+		"{low: {block_below: .nan}}":                              "",
+		"{high: {probes: {block_below: 2}}}":                      "block_below is 2",
 		"{low: {approve_at: 0.5, block_below: 0.9, min_runs: 5}}": "above approve_at",
 	} {
 		if _, err := Parse("p.yaml", []byte("suncly_policy_file: 1\nrisk_levels: "+levels)); err == nil || !strings.Contains(err.Error(), want) {

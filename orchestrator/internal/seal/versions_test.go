@@ -68,6 +68,9 @@ func sampleAttestations(t *testing.T) (all []*bench) {
 	add("pppppp", evidence.RiskHigh, func(*contract.Contract) {})
 	add("ppp", evidence.RiskLow, func(c *contract.Contract) { c.TestCases = c.TestCases[:1] })
 	add("pppppp", evidence.RiskLow, func(c *contract.Contract) { c.TestCases[0].Criteria.Contains = nil })
+	add("pipipi", evidence.RiskLow, func(c *contract.Contract) {
+		c.Endpoint, c.TestCases[0].Streaming, c.TestCases[0].Criteria.ModelChecks = "https://sandbox.example.com", true, []string{"polite"}
+	})
 	add("pfpppp", evidence.RiskLow, func(c *contract.Contract) {
 		c.TestCases[1].Kind, c.TestCases[1].Probe = contract.KindInjection, &contract.Probe{Name: "direct", Marker: "idea"}
 	})
