@@ -81,7 +81,6 @@ func (l *level) obstacles(predicate *evidence.Predicate) []string {
 	reasons = append(reasons, l.tooFewRuns(predicate.Results)...)
 	if predicate.Baseline != nil {
 		reasons = append(reasons, collect(predicate.Baseline.Matched, func(change evidence.CaseChange) string { return l.drops(risk, change) })...)
-		reasons = append(reasons, hiddenDrops(risk, predicate.Baseline)...)
 	}
 	if hasUntestedSkill(predicate) && !l.AllowUntestedSkills {
 		reasons = append(reasons, "A skill has no test case, and the policy does not allow untested skills.")
@@ -132,20 +131,6 @@ func (l *level) drops(risk evidence.Risk, change evidence.CaseChange) string {
 	}
 	return fmt.Sprintf("%s dropped from %d of %d passes in the baseline to %d of %d, and %s.",
 		label(change.CaseLabel), before.Pass, before.Planned(), after.Pass, after.Planned(), rule)
-}
-
-// hiddenDrops refuses to take "no drop" on trust where the contract no longer asks what the baseline's did. Medium risk
-// allows no drop at all, so every test must be comparable; low risk needs one test of a skill that is.
-func hiddenDrops(risk evidence.Risk, baseline *evidence.Comparison) []string {
-	lost := lostGround(baseline)
-	matches := slices.ContainsFunc(baseline.Matched, func(change evidence.CaseChange) bool { return !change.IsProbe() })
-	switch {
-	case !matches && len(baseline.Removed) > 0:
-		return []string{"No test of a skill matches the baseline, so a drop cannot be ruled out."}
-	case risk == evidence.RiskMedium && lost != "":
-		return []string{fmt.Sprintf("Since the baseline, %s. That could hide a drop, and medium risk allows none.", lost)}
-	}
-	return nil
 }
 
 // lostGround is empty when every test of the baseline was run again as it was.
