@@ -33,7 +33,8 @@ func (c *Conn) SendResult(pool string, result Result) (stored func(context.Conte
 			select {
 			case <-sent.Ok():
 				return nil
-			case <-sent.Err():
+			case err = <-sent.Err():
+				c.log.Debug("sending a result again", "error", err)
 			case <-ctx.Done():
 			}
 		}
