@@ -47,7 +47,7 @@ var keywords = func() map[string]keyword {
 	}
 	add(note, 4, latest, `$schema $id id $anchor $dynamicAnchor $recursiveAnchor $comment $vocabulary title description default
 		examples example deprecated readOnly writeOnly contentEncoding contentMediaType discriminator externalDocs xml
-		markdownDescription enumDescriptions enumNames errorMessage propertyOrdering`)
+		markdownDescription enumDescriptions enumNames errorMessage propertyOrdering enumTitles unit units nullable`)
 	add(definitions, 4, latest, "definitions $defs")
 	add(constraint, 4, latest, "$ref type enum format pattern required uniqueItems multipleOf minimum maximum exclusiveMinimum exclusiveMaximum")
 	add(constraint, 6, latest, "const")
@@ -70,9 +70,6 @@ var keywords = func() map[string]keyword {
 
 // companions are the keywords without which another does nothing.
 var companions = map[string]string{"then": "if", "else": "if", "minContains": "contains", "maxContains": "contains"}
-
-// storageFormats come from OpenAPI, and say how a value is stored rather than what it may be.
-var storageFormats = strings.Fields("int32 int64 uint32 uint64 float double decimal byte binary password")
 
 var draftNames = map[int]string{4: "draft 4", 6: "draft 6", 7: "draft 7", 2019: "draft 2019-09", 2020: "draft 2020-12"}
 
@@ -146,7 +143,7 @@ func (sub subschema) problemWith(name string, compiled *jsonschema.Schema) (prob
 		return "would be ignored without " + companion, "add " + companion + ", or remove the keyword"
 	case name == "additionalItems" && !isTuple:
 		return "would be ignored, because items is not a list", "use maxItems, or remove the keyword"
-	case name == "format" && compiled.Format == nil && !slices.Contains(storageFormats, fmt.Sprint(value)):
+	case name == "format" && compiled.Format == nil && compiled.Pattern == nil && !slices.Contains(storageFormats, fmt.Sprint(value)):
 		return "names a format that Suncly cannot check", "use a format such as date-time, date, email, uri or uuid, or a pattern"
 	case known.shape == count && overflows(value):
 		return "is too large", fmt.Sprintf("use at most %d", math.MaxInt32)
@@ -161,9 +158,6 @@ func overflows(number any) bool {
 
 func fixForUnknown(name string) string {
 	const mostEdits, longestName = 2, 40
-	if name == "nullable" {
-		return `add "null" to type, as in ["string", "null"]`
-	}
 	best, fewest := "", min(mostEdits, len(name)/3)+1
 	for _, known := range slices.Sorted(maps.Keys(keywords)) {
 		if edits := levenshtein.ComputeDistance(strings.ToLower(plain.Clip(name, longestName)), strings.ToLower(known)); edits < fewest {

@@ -40,6 +40,9 @@ func Compile(raw jsontext.Value) (*Schema, error) {
 	if err != nil {
 		return nil, refuse("the schema cannot be read: %v", err).WithHint("correct the schema")
 	}
+	for _, sub := range subschemasOf(doc) {
+		sub.expandNullable()
+	}
 	found := subschemasOf(doc)
 	if len(found) > maxSubschemas {
 		return nil, refuse("the schema has more than %d subschemas", maxSubschemas).WithHint("check fewer fields, or split the test case")
@@ -67,6 +70,10 @@ func compileAs(draft *jsonschema.Draft, doc any, found []subschema) (*Schema, er
 	compiler.DefaultDraft(draft)
 	compiler.UseLoader(nil)
 	compiler.AssertFormat()
+	compiler.UseRegexpEngine(compilePattern)
+	for _, format := range generatedFormats {
+		compiler.RegisterFormat(format)
+	}
 	if err := compiler.AddResource(baseURL, doc); err != nil {
 		return nil, explain(err)
 	}
