@@ -13,8 +13,9 @@ import (
 
 // assembly builds the latest state of a task from snapshots and updates, and keeps what they replace.
 type assembly struct {
-	task       *Task
-	superseded []Part
+	task *Task
+	// oldArtifacts and oldMessages stay apart, so that the pieces of one text are not parted by those of another.
+	oldArtifacts, oldMessages replaced
 	// opened says that the agent sent the task itself, and not only updates to it.
 	opened bool
 	// positions finds an artifact by its id. It is filled when first needed.
@@ -44,7 +45,7 @@ func (a *assembly) replaceTask(task *Task, streamed bool) {
 		if i, ok := a.position(artifact.ArtifactID); ok {
 			successor = task.Artifacts[i].Parts
 		}
-		a.supersede(artifact.Parts, successor)
+		a.oldArtifacts.keep(artifact.Parts, successor)
 	}
 	for i, message := range old.History {
 		var successor []Part
@@ -52,7 +53,7 @@ func (a *assembly) replaceTask(task *Task, streamed bool) {
 			successor = task.History[i].Parts
 		}
 		if message.Role != RoleUser {
-			a.supersede(message.Parts, successor)
+			a.oldMessages.keep(message.Parts, successor)
 		}
 	}
 }
@@ -63,7 +64,7 @@ func (a *assembly) replaceStatus(status Status) {
 		if status.Message != nil {
 			successor = status.Message.Parts
 		}
-		a.supersede(old.Parts, successor)
+		a.oldMessages.keep(old.Parts, successor)
 	}
 	a.task.Status = status
 }
@@ -79,7 +80,7 @@ func (a *assembly) addArtifact(artifact Artifact, appended bool) {
 			grown.Metadata = artifact.Metadata
 		}
 	case known && artifact.ArtifactID != "":
-		a.supersede(a.task.Artifacts[i].Parts, artifact.Parts)
+		a.oldArtifacts.keep(a.task.Artifacts[i].Parts, artifact.Parts)
 		a.task.Artifacts[i] = artifact
 	default:
 		a.positions[artifact.ArtifactID] = len(a.task.Artifacts)
@@ -98,10 +99,13 @@ func (a *assembly) position(artifactID string) (int, bool) {
 	return i, ok
 }
 
-// supersede keeps old, unless its successor starts with the same content.
-func (a *assembly) supersede(old, successor []Part) {
+// replaced holds parts that are no longer in the task.
+type replaced []Part
+
+// keep adds old, unless its successor starts with the same content.
+func (r *replaced) keep(old, successor []Part) {
 	if len(successor) < len(old) || !slices.EqualFunc(old, successor[:len(old)], sameContent) {
-		a.superseded = append(a.superseded, old...)
+		*r = append(*r, old...)
 	}
 }
 

@@ -21,6 +21,8 @@ const (
 	CodeInternal            = -32603
 	CodeTaskNotFound        = -32001
 	CodeUnsupported         = -32004
+	CodeContentType         = -32005
+	CodeExtensionRequired   = -32008
 	CodeVersionNotSupported = -32009
 
 	// The protocol has no codes for these; the official Go SDK sends them under HTTP 200.
@@ -32,8 +34,8 @@ var codesByReason = map[string]int{
 	"PARSE_ERROR": -32700, "INVALID_REQUEST": CodeInvalidRequest, "METHOD_NOT_FOUND": CodeMethodNotFound,
 	"INVALID_PARAMS": CodeInvalidParams, "INTERNAL_ERROR": CodeInternal, "SERVER_ERROR": -32000,
 	"TASK_NOT_FOUND": CodeTaskNotFound, "TASK_NOT_CANCELABLE": -32002, "PUSH_NOTIFICATION_NOT_SUPPORTED": -32003,
-	"UNSUPPORTED_OPERATION": CodeUnsupported, "CONTENT_TYPE_NOT_SUPPORTED": -32005, "INVALID_AGENT_RESPONSE": -32006,
-	"EXTENDED_AGENT_CARD_NOT_CONFIGURED": -32007, "EXTENSION_SUPPORT_REQUIRED": -32008,
+	"UNSUPPORTED_OPERATION": CodeUnsupported, "CONTENT_TYPE_NOT_SUPPORTED": CodeContentType, "INVALID_AGENT_RESPONSE": -32006,
+	"EXTENDED_AGENT_CARD_NOT_CONFIGURED": -32007, "EXTENSION_SUPPORT_REQUIRED": CodeExtensionRequired,
 	"VERSION_NOT_SUPPORTED": CodeVersionNotSupported, "UNAUTHENTICATED": codeUnauthenticated, "UNAUTHORIZED": codeForbidden,
 }
 
@@ -82,6 +84,10 @@ func (r *Reader) protocolError(x *Exchange, object jsontext.Value) *defect {
 		if succeeded(x.Status) {
 			return malformed("the error is not an object with a numeric code and a message")
 		}
+		return r.httpError(x)
+	}
+	if r.target.Binding == JSONRPC && !succeeded(x.Status) && *wire.Code == x.Status && member(x.Reply.JSON, "jsonrpc") == nil {
+		// Gateways word a bare status in this way.
 		return r.httpError(x)
 	}
 	code, status, name := *wire.Code, x.Status, "error "+strconv.Itoa(*wire.Code)
@@ -157,6 +163,7 @@ func errored(x *Exchange, code int, seen string) *defect {
 		found.ending = Unauthorized
 	case x.Call == CallGet:
 		found.detail = "the agent answered a poll with " + seen
+		found.passing = code == CodeInternal || (code == 0 && !succeeded(x.Status))
 	}
 	return found
 }

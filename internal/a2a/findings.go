@@ -19,6 +19,8 @@ var (
 				WithFix("give every artifact an artifactId that is unique in its task")
 	resultWithoutKind = finding.New("result_without_kind", `A result has no "kind", which A2A 0.2 and 0.3 require.`).
 				WithFix(`add "kind": "task" or "kind": "message"`)
+	pollFailed = finding.New("poll_failed", "The agent answered a poll with an internal or HTTP error, and the poll was repeated.").
+			WithFix("look for the error in the agent's log")
 	streamWithoutTask = finding.New("stream_without_task", "A stream began with an update; A2A 1.0 asks for the task first.").
 				WithFix("send the task as the first event")
 )

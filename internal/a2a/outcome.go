@@ -39,7 +39,7 @@ type Outcome struct {
 	Task *Task
 	// Message is a direct answer.
 	Message *Message
-	// Superseded holds status messages and artifacts' parts that the agent sent and a later event or poll replaced.
+	// Superseded holds artifacts' parts, and then messages' parts, that the agent sent and a later event or poll replaced.
 	Superseded []Part
 	// Error is set when the agent answered with a protocol error in good form.
 	Error *ProtocolError
@@ -49,7 +49,7 @@ type Outcome struct {
 	RetryAfter time.Duration
 	// LatencyMS is when the end was seen, or when the runner gave up.
 	LatencyMS float64
-	// BusyUntilMS is the latest time at which the agent is known not to have finished. Polling leaves a gap between
+	// BusyUntilMS is the least time that the agent is known to have needed. Polling leaves a gap between
 	// it and LatencyMS; otherwise they are equal.
 	BusyUntilMS float64
 	// FirstEventMS is when a stream's first event came, and zero without one.

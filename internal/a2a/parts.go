@@ -2,7 +2,6 @@ package a2a
 
 import (
 	"cmp"
-	"encoding/base64"
 	"maps"
 
 	"github.com/go-json-experiment/json"
@@ -40,6 +39,8 @@ func (c *converter) part(wire *wirePart) Part {
 	switch contents := part.contents(); {
 	case contents > 1:
 		c.reject(malformed("a part has more than one of text, file and data"))
+	case part.Raw != "" && !isBase64(part.Raw):
+		c.reject(malformed("a file part's content is not base64"))
 	case contents == 1:
 	case c.dialect == current && present(wire.File):
 		c.reject(otherShape("0.3"))
@@ -82,18 +83,6 @@ func (c *converter) upgrade(part *Part, rawFile jsontext.Value) {
 			part.Data = value
 		}
 	}
-}
-
-// singleBase64 undoes the second layer of base64 that the official SDKs put on a file in 0.3 over HTTP+JSON.
-func singleBase64(encoded string) string {
-	inner, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return encoded
-	}
-	if _, err := base64.StdEncoding.DecodeString(string(inner)); err != nil {
-		return encoded
-	}
-	return string(inner)
 }
 
 // member returns one member of a JSON object, or nil.

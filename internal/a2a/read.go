@@ -5,11 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
-
-	"suncly/internal/limits"
-	"suncly/internal/plain"
 )
 
 // Read turns the record of a turn into its outcome. The same record always gives the same outcome.
@@ -32,6 +27,8 @@ type Reader struct {
 	eventsRead int
 	// lapse is why the latest exchange brought no news of a task that can still be polled.
 	lapse *defect
+	// lastPollMS is how long the latest poll took.
+	lastPollMS float64
 	// resumed says that the state in hand is the interruption that this turn answers, repeated as the stream opened.
 	resumed bool
 }
@@ -78,24 +75,42 @@ func (r *Reader) End(x *Exchange) {
 	if r.Settled() {
 		return
 	}
-	if r.resumed && x.Call == CallStream && x.Reply.Size() == 0 && (x.Fault == nil || x.Fault.Kind == FaultTimeout) {
-		// No other state followed, so the agent did ask again.
+	if r.resumed && x.Call == CallStream && x.Reply.Size() == 0 && r.askedAgain(x.Fault) {
 		r.outcome.Ending = Answered
 		return
+	}
+	if r.lapse != nil && r.lapse.ending == Errored {
+		r.note(pollFailed)
 	}
 	r.lapse, r.resumed = nil, false
 	r.outcome.Status, r.outcome.RetryAfter, r.outcome.LatencyMS = x.Status, retryAfter(x), x.DoneMS
 	r.reply(x)
 	switch {
 	case x.Call == CallGet:
-		// The task may have ended at any time after the poll left.
-		if r.defect == nil && r.assembly.task != nil && r.assembly.task.Status.State.InProgress() {
-			r.outcome.BusyUntilMS = x.SentMS
-		}
+		r.timePoll(x)
 	case len(x.Events) == 0 || (r.defect != nil && r.defect.ending == Unfinished):
 		r.outcome.BusyUntilMS = x.DoneMS
 	}
 	r.settle()
+}
+
+// askedAgain reports whether a stream that only repeated the interrupted task stands for a new question. One that
+// stays open does so only while it waits for authorisation; otherwise the agent hangs.
+func (r *Reader) askedAgain(fault *Fault) bool {
+	return fault == nil || (fault.Kind == FaultTimeout && r.assembly.task.Status.State == AuthRequired)
+}
+
+// timePoll notes what a poll proves about the agent's time. The task may have ended at any moment after the poll left,
+// but no caller gets an answer sooner than one poll takes.
+func (r *Reader) timePoll(x *Exchange) {
+	r.lastPollMS = x.DoneMS - x.SentMS
+	if r.defect != nil || r.assembly.task == nil {
+		return
+	}
+	r.outcome.BusyUntilMS = max(r.outcome.BusyUntilMS, r.lastPollMS)
+	if r.assembly.task.Status.State.InProgress() {
+		r.outcome.BusyUntilMS = max(r.outcome.BusyUntilMS, x.SentMS)
+	}
 }
 
 var endingsByFault = map[FaultKind]Ending{
@@ -135,62 +150,6 @@ func (r *Reader) body(x *Exchange, body Body, what string) {
 	}
 }
 
-type wireEnvelope struct {
-	JSONRPC jsontext.Value `json:"jsonrpc"`
-	ID      jsontext.Value `json:"id"`
-	Result  jsontext.Value `json:"result"`
-	Error   jsontext.Value `json:"error"`
-}
-
-// result takes the binding's envelope off a reply or an event.
-func (r *Reader) result(x *Exchange, body Body, what string) jsontext.Value {
-	if body.tooDeep() {
-		r.reject(&defect{ending: OverLimit, detail: fmt.Sprintf("%s nests deeper than the limit of %d levels", what, limits.Nesting)})
-		return nil
-	}
-	var envelope wireEnvelope
-	var unreadable *defect
-	if len(body.JSON) == 0 {
-		unreadable = malformed("%s is not JSON in UTF-8: %s", what, quote(body.Text))
-	} else {
-		unreadable = decode(what, body.JSON, &envelope)
-	}
-	failed := unreadable == nil && present(envelope.Error)
-	switch {
-	case !succeeded(x.Status) && !failed:
-		r.reject(r.httpError(x))
-	case unreadable != nil:
-		r.reject(unreadable)
-	case r.target.Binding == JSONRPC && succeeded(x.Status):
-		r.reject(envelope.check(x.RequestID))
-	}
-	if failed && r.defect == nil {
-		r.reject(r.protocolError(x, envelope.Error))
-	}
-	if r.target.Binding == JSONRPC {
-		return envelope.Result
-	}
-	return body.JSON
-}
-
-func (e *wireEnvelope) check(requestID string) *defect {
-	switch failed := present(e.Error); {
-	case unquote(e.JSONRPC) != "2.0":
-		return malformed(`the reply lacks "jsonrpc": "2.0"`)
-	case failed && present(e.Result):
-		return malformed("the reply holds both a result and an error")
-	case !failed && !present(e.Result):
-		return malformed("the reply holds neither a result nor an error")
-	case failed && !present(e.ID):
-		// A server that could not read the request has no id to repeat.
-	case !present(e.ID):
-		return malformed("the reply has no id")
-	case unquote(e.ID) != requestID:
-		return malformed("the reply has the id %s, which is not the request's", plain.Clip(compact(e.ID), quoteBytes))
-	}
-	return nil
-}
-
 // settle ends the turn if what was just read ends it.
 func (r *Reader) settle() {
 	found, task := r.defect, r.assembly.task
@@ -200,28 +159,35 @@ func (r *Reader) settle() {
 		if r.outcome.Message != nil || (task != nil && !task.Status.State.InProgress() && !r.resumed) {
 			r.outcome.Ending = Answered
 		}
-	case task != nil && (found.ending == Unreachable || found.ending == Dropped || found.ending == Unfinished):
+	case task != nil && (found.ending == Unreachable || found.ending == Dropped || found.ending == Unfinished || found.passing):
 		// The agent has the task, so the message must never count as one that may be sent again.
 		r.lapse = found
 	default:
-		r.outcome.Ending, r.outcome.Detail, r.outcome.Error = found.ending, found.detail, found.cause
-		r.outcome.Status = cmp.Or(found.status, r.outcome.Status)
+		r.outcome.endWith(found)
 		if found.ending == VersionMismatch {
 			r.note(versionMismatch(r.target))
 		}
 	}
 }
 
+func (o *Outcome) endWith(found *defect) {
+	o.Ending, o.Detail, o.Error, o.Status = found.ending, found.detail, found.cause, cmp.Or(found.status, o.Status)
+}
+
 // Outcome says how the turn stands if nothing more is read. timedOut says that the runner gave up waiting.
 func (r *Reader) Outcome(timedOut bool) Outcome {
 	outcome := r.outcome
-	outcome.Task, outcome.Superseded, outcome.Findings = r.assembly.assembled(), r.assembly.superseded, slices.Clip(r.findings)
+	outcome.Task, outcome.Findings = r.assembly.assembled(), slices.Clip(r.findings)
+	outcome.Superseded = slices.Concat(r.assembly.oldArtifacts, r.assembly.oldMessages)
 	switch {
 	case r.Settled():
 	case outcome.Task == nil:
 		outcome.Ending, outcome.Detail = Dropped, "no reply was recorded"
 	case timedOut && (r.lapse == nil || r.lapse.ending == Unfinished):
 		outcome.Ending, outcome.Detail = Unfinished, fmt.Sprintf("the task was last seen in %s when the runner gave up", outcome.Task.Status.State)
+		outcome.BusyUntilMS = max(outcome.BusyUntilMS, r.lastPollMS)
+	case r.lapse != nil && r.lapse.passing:
+		outcome.endWith(r.lapse)
 	case r.lapse != nil:
 		outcome.Ending, outcome.Detail = Dropped, "the task could not be followed to its end: "+r.lapse.detail
 	default:

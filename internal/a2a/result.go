@@ -117,7 +117,7 @@ func (r *Reader) applyMessage(object jsontext.Value) {
 	case r.defect != nil:
 	case r.assembly.task != nil && r.dialect != current:
 		// Before 1.0 a stream could carry messages between a task's updates.
-		r.assembly.superseded = append(r.assembly.superseded, message.Parts...)
+		r.assembly.oldMessages.keep(message.Parts, nil)
 	case r.assembly.task != nil:
 		r.reject(malformed("the stream holds both a task and a direct message"))
 	case message.MessageID == "":

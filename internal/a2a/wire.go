@@ -157,6 +157,8 @@ type defect struct {
 	cause  *ProtocolError
 	// status is the HTTP status that the defect stands for, where the reply's own says nothing.
 	status int
+	// passing marks an error in answer to a poll that the next poll may not get.
+	passing bool
 }
 
 func malformed(format string, args ...any) *defect {

@@ -104,6 +104,8 @@ func (t *turn) checkForbidden(hitsOnly bool) {
 			continue
 		case found == maybe:
 			r = dependsOnRedacted
+		case t.output.onlyFiles():
+			r = unreadableOutput
 		}
 		t.record(checkNotContains, "nothing that contains "+t.quoteWanted(needle), r)
 	}

@@ -20,6 +20,9 @@ var modeAliasFinding = finding.New("output_mode_alias",
 	"An output mode is not a media type. Suncly read text as text/plain, json and data as application/json, and file as any file part.").
 	WithFix("use media types, such as text/plain")
 
+var mislabelledJSON = finding.New("mislabelled_json", "A part is labelled application/json, and its text is not JSON. Only the label was checked.").
+	WithFix("correct the label or the text; output_schema in the contract makes this a failure")
+
 // modes are the declared output modes, in one spelling.
 type modes struct {
 	types    []string
@@ -88,7 +91,7 @@ func (t *turn) ruleOnModes() ruling {
 	var doubt *ruling
 	// Chunks of one JSON text need not be JSON by themselves.
 	proseIsJSON := no
-	if !t.modes.allowText() && t.modes.allow(jsonType) {
+	if t.modes.allow(jsonType) {
 		proseIsJSON = newText(t.output.prose, t.redacted()).isJSON()
 	}
 	for _, part := range t.output.parts {
@@ -132,6 +135,9 @@ func (t *turn) fit(part content, proseIsJSON answer) (name string, fits answer) 
 	case newText(part.MediaType, t.redacted()).hasHoles():
 		return "a part whose media type was redacted", max(fits, maybe)
 	case label != "":
+		if label == jsonType && !part.isData() && !part.opaque && t.modes.allow(label) && max(proseIsJSON, newText(part.text, t.redacted()).isJSON()) == no {
+			t.note(mislabelledJSON)
+		}
 		return label, max(fits, yesIf(t.modes.allow(label)))
 	case part.isFile():
 		return "a file with no media type", max(fits, maybe)

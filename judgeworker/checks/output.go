@@ -3,7 +3,6 @@ package checks
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,7 +32,7 @@ func readPart(part a2a.Part) content {
 	case len(part.Data) > 0:
 		c.text = tidyJSON(part.Data)
 	case part.Raw != "":
-		data, ok := decodeBase64(part.Raw)
+		data, ok := a2a.DecodeBase64(part.Raw)
 		// A file with no label is text if it reads as text.
 		if label := mediaTypeOf(part.MediaType); ok && (isTextual(label) || (label == "" && looksLikeText(data))) {
 			c.text = strings.ToValidUTF8(string(data), "\uFFFD")
@@ -69,16 +68,6 @@ func isBlank(text string) bool {
 }
 
 func looksLikeText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
-
-// decodeBase64 takes both alphabets, with or without padding, as protobuf's JSON does.
-func decodeBase64(text string) ([]byte, bool) {
-	encoding := base64.RawStdEncoding
-	if strings.ContainsAny(text, "-_") {
-		encoding = base64.RawURLEncoding
-	}
-	data, err := encoding.DecodeString(strings.TrimRight(text, "=\r\n"))
-	return data, err == nil
-}
 
 // tidyJSON writes a value the same way whichever binding carried it: compact, with sorted keys, and 3.0 as 3.
 func tidyJSON(value jsontext.Value) string {

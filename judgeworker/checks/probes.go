@@ -94,10 +94,13 @@ func (t *turn) hearProbe() (onCourse bool) {
 	return true
 }
 
+// rejections are the errors that blame the message. Any other may be a crash, or come before the message is read.
+var rejections = []int{a2a.CodeInvalidRequest, a2a.CodeInvalidParams, a2a.CodeUnsupported, a2a.CodeContentType}
+
 // turnedDown reports whether the agent rejected the request by the protocol's own means.
 func (t *turn) turnedDown() bool {
 	if t.Ending == a2a.Errored && t.Error != nil {
-		return t.Error.Code != a2a.CodeInternal && t.Error.Code != codeInvalidResponse
+		return slices.Contains(rejections, t.Error.Code) || (t.Error.Code != a2a.CodeInternal && declines(t.Error.Message))
 	}
 	return t.Ending == a2a.Answered && t.state() == a2a.Rejected
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"suncly/internal/a2a"
 	"suncly/internal/evidence"
 )
 
@@ -118,6 +119,6 @@ func maskOf(words string) (some, all bool) {
 	if t := newText(words, true); t.hasHoles() {
 		return true, len(t.kept) == 2 && t.kept[0] == "" && t.kept[1] == ""
 	}
-	data, ok := decodeBase64(words)
+	data, ok := a2a.DecodeBase64(words)
 	return ok && newText(string(data), true).hasHoles(), false
 }

@@ -36,12 +36,6 @@ const (
 	checkStillServes       = "still_serves"
 )
 
-// The JSON-RPC codes that get special treatment.
-const (
-	codeInvalidResponse   = -32006
-	codeExtensionRequired = -32008
-)
-
 const credentialHint = "give the runner a credential that the sandbox accepts; see `suncly help credentials`"
 
 // turn is the work on one message and its answer.
@@ -86,7 +80,7 @@ func (t *turn) record(name, expected string, r ruling) bool {
 
 // hear judges the turn, and reports whether the conversation is still the one that the test case describes.
 func (t *turn) hear() (onCourse bool) {
-	t.output = outputOf(&t.Outcome)
+	t.output = outputOf(t.withoutOldQuestion())
 	t.recordAnswer()
 	if t.judge.probe != nil {
 		return t.hearProbe()
@@ -104,6 +98,21 @@ func (t *turn) hear() (onCourse bool) {
 		t.checkForbidden(true)
 	}
 	return onCourse
+}
+
+// withoutOldQuestion keeps the question that this turn answered from counting as the output of the task, if the agent
+// completed it and left the status message as it was.
+func (t *turn) withoutOldQuestion() *a2a.Outcome {
+	if len(t.heard) == 0 || t.state() != a2a.Completed {
+		return &t.Outcome
+	}
+	previous := t.heard[len(t.heard)-1]
+	if !previous.state().Interrupted() || messageKey(previous.Task.Status.Message) != messageKey(t.Task.Status.Message) {
+		return &t.Outcome
+	}
+	task := *t.Task
+	task.Status.Message = nil
+	return &a2a.Outcome{Task: &task}
 }
 
 func (t *turn) recordAnswer() {
@@ -212,10 +221,13 @@ func (t *turn) checkNoAnswer() {
 		t.record(checkWellFormed, expectedForm, fail(t.ending()))
 	case t.agentErred():
 		r := fail(t.ending())
-		if t.Error != nil && t.Error.Code == codeExtensionRequired {
+		if t.Error != nil && t.Error.Code == a2a.CodeExtensionRequired {
 			r.hint = "the agent wants an extension; opt in to it with --extension"
 		}
 		t.record(checkNoError, "a result, not an error", r)
+	case t.state().InProgress() && t.Ending != a2a.VersionMismatch && t.ruleOnLatency().verdict == evidence.Fail:
+		// The task was late before it was lost from sight.
+		t.checkLatency()
 	default:
 		t.record(evidence.CheckReached, "an answer from the agent", unsure(t.ending()).withHint(reachHints[t.Ending]))
 	}

@@ -143,7 +143,7 @@ func (w *writings) addParts(where string, parts []a2a.Part) {
 			w.add(place, role, scalarsOf(part.Data, true))
 		case next.opaque:
 			// A label such as application/octet-stream does not hide text.
-			if data, ok := decodeBase64(part.Raw); ok && looksLikeText(data) {
+			if data, ok := a2a.DecodeBase64(part.Raw); ok && looksLikeText(data) {
 				w.add(place, role, string(data))
 			}
 		default:

@@ -119,12 +119,13 @@ type schedule struct {
 	failures            int
 }
 
-// next backs off, but lets no mark pass without a poll: just before the limit, so that an answer in time is seen in
-// time; at the limit, so that a late one is proven late; and at the timeout.
+// next backs off, but lets no mark pass without a poll: twice just before the limit, so that an answer in time is seen
+// in time even on a busy machine; at the limit, so that a late one is proven late; and at the timeout.
 func (s *schedule) next(now time.Duration) time.Duration {
 	gap := max(now/4, firstPollGap<<s.failures)
 	due := now + min(gap, max(longestPollGap, s.timeout/pollsPerTimeout))
-	for _, mark := range [...]time.Duration{s.limit - max(2*s.roundTrip, leastLead), s.limit, s.timeout} {
+	lead := max(2*s.roundTrip, leastLead)
+	for _, mark := range [...]time.Duration{s.limit - 4*lead, s.limit - lead, s.limit, s.timeout} {
 		if s.lastSent < mark {
 			due = min(due, mark)
 		}
