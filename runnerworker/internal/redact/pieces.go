@@ -10,6 +10,14 @@ const (
 	dataPiece
 )
 
+// scope allows for a part that ends inside a secret, as it does in a poll of a task that is still being written.
+func (k pieceKind) scope() scope {
+	if k == noPiece {
+		return everything
+	}
+	return everything | mayBeCut
+}
+
 // place is where in a reply a part stands.
 type place uint8
 
@@ -121,11 +129,8 @@ func (p *pass) findInChain(chain []*field, want scope) {
 	for _, link := range chain {
 		joined = append(joined, link.text...)
 	}
-	if p.brokeOff {
-		want |= mayBeCut
-	}
 	index, offset := 0, 0
-	for _, found := range merge(p.find(joined, want)) {
+	for _, found := range merge(p.find(joined, want|mayBeCut)) {
 		for found.start < found.end {
 			link := chain[index]
 			if linkEnd := offset + len(link.text); found.start >= linkEnd {

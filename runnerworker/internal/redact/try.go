@@ -56,8 +56,6 @@ type pass struct {
 	dataPieces int
 	// exchange counts the exchanges visited.
 	exchange int
-	// brokeOff says that some reply did not arrive whole.
-	brokeOff bool
 
 	fired     ruleSet
 	echoed    bool
@@ -77,9 +75,10 @@ type document struct {
 type field struct {
 	start, end int
 	// text is the decoded content, which spans refer to.
-	text     []byte
-	isBase64 bool
-	spans    []span
+	text []byte
+	// base64Layers counts the encodings that were taken off text.
+	base64Layers int
+	spans        []span
 }
 
 func (d *document) add(value field) *field {
@@ -101,7 +100,6 @@ func (p *pass) visit(exchange *a2a.Exchange) {
 		p.visitBody(&exchange.Events[i].Body)
 	}
 	if exchange.Fault != nil {
-		p.brokeOff = true
 		// Errors of net/http quote what the agent sent.
 		fromAgent := exchange.Fault.Kind != a2a.FaultUnreachable
 		exchange.Fault = &a2a.Fault{Kind: exchange.Fault.Kind, Detail: p.text(exchange.Fault.Detail, everything|mayBeCut, fromAgent)}
@@ -205,7 +203,7 @@ func (p *pass) rewrite(doc *document) {
 			*doc.textTarget = string(text)
 			return
 		}
-		if value.isBase64 {
+		for range value.base64Layers {
 			text = base64.StdEncoding.AppendEncode(nil, text)
 		}
 		out, _ = jsontext.AppendQuote(append(out, doc.text[done:value.start]...), text) // Broken UTF-8 is replaced.

@@ -2,8 +2,11 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"suncly/internal/a2a"
 )
 
 // protocolWords are the names and values that give a reply its structure. A secret that is such a word leaves them be.
@@ -130,7 +133,8 @@ func (w *walker) visitString(start, end int) {
 		}
 		return
 	}
-	kind, want := w.pieceKind(), everything
+	kind := w.pieceKind()
+	want := kind.scope()
 	if isProtocolWord && kind == noPiece {
 		want &^= wordLike
 	}
@@ -142,7 +146,7 @@ func (w *walker) visitString(start, end int) {
 			w.top().artifactID = value.text
 		}
 	case "raw", "bytes", "fileWithBytes":
-		if decoded, ok := decodeBase64(value.text); ok {
+		if decoded, ok := a2a.DecodeBase64(string(value.text)); ok {
 			w.visitBytes(value, decoded, kind)
 			return
 		}
@@ -153,15 +157,25 @@ func (w *walker) visitString(start, end int) {
 
 // visitBytes searches a file's content, which is encoded again after redaction so that it stays base64.
 func (w *walker) visitBytes(value field, decoded []byte, kind pieceKind) {
-	// The base64 text may itself spell a secret. Each of its characters stands for six bits of the content.
-	encoded := bytes.Join(bytes.Fields(value.text), nil)
-	for _, found := range w.find(encoded, wordLike|beginnings) {
+	w.peel(&value, decoded)
+	if string(w.name) == "fileWithBytes" {
+		if inner, twice := a2a.InnerBase64(decoded); twice {
+			w.peel(&value, inner)
+		}
+	}
+	value.spans = append(value.spans, w.find(value.text, kind.scope())...)
+	w.keep(value, kind)
+}
+
+// peel takes one layer of base64 off a field. That text may itself spell a secret, at six bits to a character.
+func (w *walker) peel(value *field, decoded []byte) {
+	outer := slices.Concat(value.spans, w.find(bytes.Join(bytes.Fields(value.text), nil), wordLike|beginnings))
+	value.text, value.base64Layers, value.spans = decoded, value.base64Layers+1, nil
+	for _, found := range outer {
 		if start, end := found.start*6/8, min((found.end*6+7)/8, len(decoded)); start < end {
 			value.spans = append(value.spans, span{start, end, found.rules})
 		}
 	}
-	value.text, value.isBase64, value.spans = decoded, true, append(value.spans, w.find(decoded, everything)...)
-	w.keep(value, kind)
 }
 
 func (w *walker) visitNumber(start, end int) {
