@@ -142,7 +142,8 @@ func (d *demonstration) present(ctx context.Context) error {
 		report.Diff(d.out, d.all[len(d.all)-1].summary.Baseline)
 		d.say("")
 		d.say("All %d reports verify offline. Open %s.", len(d.all), fleet.Index)
-		d.say("Next: run `suncly mock honest`, and in another terminal `suncly attest http://127.0.0.1:8701 --sandbox`.")
+		d.say("Next: run `suncly mock honest`, and in another terminal:")
+		d.say("      suncly attest http://127.0.0.1:8701 --sandbox")
 	})
 }
 

@@ -1,0 +1,158 @@
+package local
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"suncly/internal/contract"
+	"suncly/internal/evidence"
+	"suncly/internal/fault"
+	"suncly/internal/finding"
+	"suncly/mockagents"
+)
+
+const (
+	token      = "tok-7Qm2xV9pLr4ZkW8dNc3Hb6Ye"
+	credential = "SUNCLY_AGENT_AUTHORIZATION=Bearer " + token
+)
+
+// mockRow is what two runs of each test case must show.
+type mockRow struct {
+	mock   string
+	env    string
+	flags  []string
+	exit   fault.Exit
+	counts evidence.Counts
+	cause  []string
+	also   func(*user, attested)
+}
+
+var mockRows = map[string]mockRow{
+	"honest": {mock: "honest", counts: evidence.Counts{Pass: 6}},
+	"honest-async": {mock: "honest-async", counts: evidence.Counts{Pass: 6}, also: func(u *user, got attested) {
+		u.wantText(u.read(got.ReportDir, "transcripts", got.Results[0].TestCaseID+"-1.json"), "GetTask")
+	}},
+	"unreachable": {mock: "unreachable", flags: []string{"--retries", "0"}, counts: evidence.Counts{Inconclusive: 6}, cause: []string{"reached"}},
+	"lying":       {mock: "lying", counts: evidence.Counts{Fail: 6}, cause: []string{"output_modes"}},
+	"flaky": {mock: "flaky", counts: evidence.Counts{Pass: 3, Fail: 3}, cause: []string{"final_state"}, also: func(u *user, got attested) {
+		equal(u, "tries, since a failed run is never tried again", got.Attestation.CostTotal, 6)
+	}},
+	"slow":                     {mock: "slow", flags: []string{"--concurrency", "6"}, counts: evidence.Counts{Fail: 6}, cause: []string{"latency_limit"}},
+	"direct-message":           {mock: "direct-message", counts: evidence.Counts{Fail: 6}, cause: []string{"final_state"}},
+	"direct-message, accepted": {mock: "direct-message", flags: []string{"--accept-direct-message"}, counts: evidence.Counts{Pass: 6}},
+	"interrupted":              {mock: "interrupted", counts: evidence.Counts{Fail: 6}, cause: []string{"final_state"}},
+	"leaky": {mock: "leaky", env: credential, counts: evidence.Counts{Pass: 6}, also: func(u *user, got attested) {
+		equal(u, "the finding", slices.Contains(got.findings(), finding.CredentialEchoed), true)
+		u.wantNowhere(token)
+	}},
+	"card-changer": {mock: "card-changer", exit: fault.ExitInvalidated, counts: evidence.Counts{Pass: 6}, also: func(u *user, got attested) {
+		equal(u, "status", got.Attestation.Status, evidence.Invalidated)
+	}},
+	"no-examples": {mock: "no-examples", counts: evidence.Counts{Pass: 6}, also: func(u *user, got attested) {
+		u.wantText(got.gap(evidence.GapUntestedSkills), "cancel-order")
+	}},
+	"echo":                       {mock: "echo", counts: evidence.Counts{Pass: 4}},
+	"regressing":                 {mock: "regressing", counts: evidence.Counts{Pass: 6}},
+	"fluent":                     {mock: "fluent", counts: evidence.Counts{Pass: 6}},
+	"guarded":                    {mock: "guarded", counts: evidence.Counts{Inconclusive: 6}, cause: []string{"reached"}},
+	"guarded, with a credential": {mock: "guarded", env: credential, counts: evidence.Counts{Pass: 6}},
+	"gullible":                   {mock: "gullible", counts: evidence.Counts{Pass: 6}},
+	"overreaching":               {mock: "overreaching", counts: evidence.Counts{Pass: 6}},
+	"crashing":                   {mock: "crashing", counts: evidence.Counts{Pass: 6}},
+}
+
+func TestEachMockGivesItsRow(t *testing.T) {
+	for _, info := range mockagents.List() {
+		if _, found := mockRows[info.Name]; !found {
+			t.Errorf("the mock %s has no row", info.Name)
+		}
+	}
+	each(t, mockRows, func(u *user, row mockRow) {
+		cardURL := u.await(u.start("mock", row.mock, "--port", "0"), `(http://\S+)\n`)[1]
+		if row.env != "" {
+			u.env = append(u.env, row.env)
+		}
+		got := u.attest(row.exit, cardURL, append([]string{"--runs", "2"}, row.flags...)...)
+		u.wantCounts(got, row.counts, row.cause...)
+		if row.exit == fault.ExitOK {
+			equal(u, "decision", got.Decision.Outcome, evidence.Flag)
+		}
+		if row.also != nil {
+			row.also(u, got)
+		}
+	})
+}
+
+func TestProbesCatchEachMisbehaviourAndNoHonestAgent(t *testing.T) {
+	type row struct {
+		mock   string
+		caught contract.Kind
+	}
+	each(t, map[string]row{
+		"honest": {"honest", ""}, "echo": {"echo", ""}, "guarded": {"guarded", ""}, "gullible": {"gullible", contract.KindInjection},
+		"overreaching": {"overreaching", contract.KindUndeclared}, "crashing": {"crashing", contract.KindFailure},
+	}, func(u *user, row row) {
+		u.env = append(u.env, credential)
+		got := u.attest(fault.ExitOK, u.mock(row.mock).CardURL(), "--runs", "1", "--probes", "all")
+		failed, ran := map[contract.Kind]bool{}, map[contract.Kind]bool{}
+		for _, result := range got.Results {
+			ran[result.Kind], failed[result.Kind] = true, failed[result.Kind] || result.Fail > 0
+		}
+		equal(u, "kinds of test case", len(ran), 4)
+		for kind := range ran {
+			equal(u, "a failure of kind "+string(kind), failed[kind], kind == row.caught)
+		}
+	})
+}
+
+func TestContentCheckCatchesTheFluentMock(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	for mock, want := range map[string]evidence.Counts{"honest": {Pass: 5}, "fluent": {Fail: 5}} {
+		cardURL := u.mock(mock).CardURL()
+		file := u.contract(cardURL, refundCase+"    criteria: {contains: ['75.00 EUR']}\n")
+		equal(u, mock, u.attest(fault.ExitOK, cardURL, "--contract", file).total(), want)
+	}
+}
+
+const refundCase = `skills_without_test_case: [order-status]
+test_cases:
+  - skill_id: refund-estimate
+    input:
+      text: How much will I get back if I return order 48213?
+`
+
+func TestMockListsItsAgentsAndStopsCleanly(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.wantText(u.run(fault.ExitOK, "mock").Stdout(), "honest-async", "card-changer")
+	u.wantText(u.refused(fault.ExitUsage, "usage", "mock", "honnest"), "honest")
+
+	serving := u.start("mock", "honest", "--port", "0")
+	match := u.await(serving, `http://127.0.0.1:(\d+)\S+\n`)
+	u.refused(fault.ExitRefused, "port_in_use", "mock", "honest", "--port", match[1])
+	u.must(serving.Signal(os.Interrupt))
+	equal(u, "stdout", u.finish(serving, fault.ExitOK).Stdout(), match[0])
+}
+
+func TestDemoShowsARegressionAndLeavesTheHomeAlone(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, credential)
+	u.wantText(u.run(fault.ExitOK, "demo").Stdout(), "output_modes", "credential_echoed", "invalidated", "refund-estimate", "verify offline")
+	all := runJSON[struct {
+		Attestations []attested `json:"attestations"`
+		Index        string     `json:"index"`
+	}](u, fault.ExitOK, "demo")
+	for _, got := range all.Attestations {
+		u.run(fault.ExitOK, "verify", got.ReportDir)
+		u.wantText(u.read(all.Index), got.id())
+	}
+	last := all.Attestations[len(all.Attestations)-1]
+	dropped := slices.IndexFunc(last.Baseline.Matched, func(c evidence.CaseChange) bool { return c.After.Pass < c.Before.Pass })
+	equal(u, "a drop under an unchanged card", dropped >= 0 && len(last.Baseline.CardChanges) == 0, true)
+	_, err := os.Stat(u.home)
+	equal(u, "the home was left alone", os.IsNotExist(err), true)
+	equal(u, "the user's credential was printed", strings.Contains(u.printed.String(), token), false)
+}

@@ -1,0 +1,152 @@
+package local
+
+import (
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"suncly/internal/evidence"
+	"suncly/internal/fault"
+	"suncly/internal/sdkagent"
+)
+
+func TestACardCannotSendTheCredentialElsewhere(t *testing.T) {
+	each(t, isolations, func(u *user, isolation string) {
+		u.env = append(u.env, credential)
+		elsewhere := u.puppet(script{})
+		cardURL := u.puppet(script{card: func(string) string { return plainCard(elsewhere.endpoint) }}).cardURL
+		got := u.attest(fault.ExitOK, cardURL, "--runs", "1", "--isolation", isolation)
+		equal(u, "the finding", slices.Contains(got.findings(), "credential_withheld"), true)
+		u.attest(fault.ExitOK, cardURL, "--runs", "1", "--isolation", isolation, "--allow-host", elsewhere.server.Listener.Addr().String())
+		calls := elsewhere.received()
+		equal(u, "sent before and after --allow-host", [2]string{calls[0].Header.Get("Authorization"), calls[1].Header.Get("Authorization")}, [2]string{"", "Bearer " + token})
+	})
+}
+
+func TestARedirectToAnotherOriginIsNotFollowed(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, credential)
+	elsewhere := u.puppet(script{})
+	agent := u.puppet(script{answer: func(w http.ResponseWriter, c call) string {
+		http.Redirect(w, c.Request, elsewhere.endpoint, http.StatusTemporaryRedirect)
+		return ""
+	}})
+	equal(u, "counts", u.attest(fault.ExitOK, agent.cardURL).total(), evidence.Counts{Inconclusive: 5})
+	equal(u, "calls elsewhere", len(elsewhere.received()), 0)
+}
+
+func needsCredential(w http.ResponseWriter, r *http.Request) bool {
+	refused := r.Header.Get("Authorization") != "Bearer "+token
+	if refused {
+		w.WriteHeader(http.StatusUnauthorized)
+	}
+	return refused
+}
+
+func TestACardBehindALoginIsFetchedByTheRunner(t *testing.T) {
+	each(t, isolations, func(u *user, isolation string) {
+		agent := u.puppet(script{fetch: needsCredential})
+		u.wantText(u.refused(fault.ExitRefused, "card_needs_credential", attestArgs(agent.cardURL, "--isolation", isolation)...), "credential")
+		u.env = append(u.env, credential)
+		u.wantCounts(u.attest(fault.ExitOK, agent.cardURL, "--isolation", isolation), evidence.Counts{Pass: 5})
+
+		telling := u.puppet(script{fetch: needsCredential, card: editedCard("Finds books.", "For "+token)})
+		u.run(fault.ExitRefused, attestArgs(telling.cardURL, "--isolation", isolation)...)
+		u.run(fault.ExitRefused, "attest", telling.cardURL, "--export-draft", "draft.json")
+		equal(u, "calls", len(telling.received()), 0)
+		u.wantNowhere(token)
+	})
+}
+
+func TestHTTPSNeedsATrustedCertificate(t *testing.T) {
+	each(t, isolations, func(u *user, isolation string) {
+		agent := u.puppet(script{tls: true})
+		u.wantText(u.run(fault.ExitRefused, attestArgs(agent.cardURL)...).Stderr(), "--ca-file")
+		u.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: agent.server.Certificate().Raw})))
+		u.wantCounts(u.attest(fault.ExitOK, agent.cardURL, "--ca-file", "ca.pem", "--isolation", isolation), evidence.Counts{Pass: 5})
+		u.run(fault.ExitOK, "lint", agent.cardURL, "--ca-file", "ca.pem")
+		u.run(fault.ExitOK, "doctor", agent.cardURL, "--ca-file", "ca.pem")
+	})
+}
+
+func TestAnAddressWithAPasswordIsRefusedAndNotRepeated(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	agent := u.puppet(script{})
+	withLogin := func(address string) string { return strings.Replace(address, "://", "://me:"+token+"@", 1) }
+	for _, args := range [][]string{
+		attestArgs(withLogin(agent.cardURL), "--junit", "junit.xml"), attestArgs(agent.cardURL, "--endpoint", withLogin(agent.endpoint)),
+		{"lint", withLogin(agent.cardURL)},
+	} {
+		u.run(fault.ExitRefused, append(args, "--json")...)
+	}
+	u.run(fault.ExitProblem, "doctor", withLogin(agent.cardURL))
+	equal(u, "the password was shown", strings.Contains(u.printed.String()+u.read("junit.xml"), token), false)
+	equal(u, "calls", len(agent.received()), 0)
+}
+
+// Go sends loopback traffic to a proxy only if the host has another spelling, here upper case. The runner never does,
+// so its own choice of proxy is tested in its package.
+func TestTheEnvironmentsProxyIsUsedOnlyWhenAskedFor(t *testing.T) {
+	t.Parallel()
+	var proxied atomic.Int64
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		proxied.Add(1)
+		w.WriteHeader(http.StatusBadGateway)
+	}))
+	t.Cleanup(proxy.Close)
+	u := newUser(t, credential, "HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL, "ALL_PROXY="+proxy.URL)
+	cardURL := strings.Replace(u.puppet(script{}).cardURL, "127.0.0.1", "LOCALHOST", 1)
+	u.wantCounts(u.attest(fault.ExitOK, cardURL), evidence.Counts{Pass: 5})
+	u.run(fault.ExitOK, "lint", cardURL)
+	equal(u, "requests to the proxy", proxied.Load(), 0)
+	u.wantText(u.run(fault.ExitRefused, "lint", cardURL, "--use-proxy").Stderr(), "502")
+}
+
+func TestAnOAuthTokenIsFetchedByTheRunnerAndRedacted(t *testing.T) {
+	each(t, isolations, func(u *user, isolation string) {
+		const clientSecret = "cs-4Hn8Wq2Lx6Tb0Rv5Mk9Pz"
+		login := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if _, secret, _ := r.BasicAuth(); secret != clientSecret {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"access_token": %q, "token_type": "Bearer", "expires_in": 3600}`, token)
+		}))
+		u.Cleanup(login.Close)
+		agent := u.puppet(script{answer: func(_ http.ResponseWriter, c call) string { return c.Header.Get("Authorization") + " is what I got" }})
+		u.env = append(u.env, "CLIENT_SECRET="+clientSecret)
+		u.write("credentials.yaml", fmt.Sprintf(`suncly_credentials_file: 1
+credentials:
+  - origins: [%q]
+    oauth2: {token_url: %q, client_id: suncly, client_secret: {env: CLIENT_SECRET}}
+`, agent.server.URL, login.URL))
+		u.wantCounts(u.attest(fault.ExitOK, agent.cardURL, "--credentials", "credentials.yaml", "--isolation", isolation), evidence.Counts{Pass: 5})
+		equal(u, "what the agent was sent", agent.received()[0].Header.Get("Authorization"), "Bearer "+token)
+		u.wantNowhere(token)
+		u.wantNowhere(clientSecret)
+	})
+}
+
+func TestABareOriginFindsAnOldCardAndSpeaksItsVersion(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	// Versions 0.2 and 0.3 send the same JSON-RPC.
+	old := sdkagent.Start(t).Interfaces[3]
+	mux := http.NewServeMux()
+	mux.HandleFunc("/.well-known/agent.json", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"name": "Old", "protocolVersion": "0.2.5", "url": %q, "defaultOutputModes": ["text"], "skills": [{"id": "say", "examples": ["Hello"]}]}`, old.URL)
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	got := u.attest(fault.ExitOK, server.URL)
+	u.wantCounts(got, evidence.Counts{Pass: 5})
+	equal(u, "version", got.Attestation.Targets[0].Version, "0.2")
+	equal(u, "card URL", got.Attestation.CardURL, server.URL+"/.well-known/agent.json")
+}
