@@ -61,10 +61,10 @@ func (c *Conn) publishInChunks(ctx context.Context, pool string, result Result, 
 }
 
 // publish resends until it is acked, since a result is a spent try. A doubled one is dropped by the store.
-func (c *Conn) publish(ctx context.Context, subject string, data []byte) error {
+func (c *Conn) publish(ctx context.Context, subject string, data []byte, options ...jetstream.PublishOpt) error {
 	for failures := 0; ; failures++ {
 		sending, cancel := context.WithTimeout(ctx, apiTimeout)
-		_, err := c.js.Publish(sending, subject, data, jetstream.WithRetryAttempts(0))
+		_, err := c.js.Publish(sending, subject, data, append(options, jetstream.WithRetryAttempts(0))...)
 		cancel()
 		if err == nil {
 			return nil
@@ -140,5 +140,7 @@ func (c *Conn) DropChunks(ctx context.Context, pool string, result Result) {
 func (d *Delivery) Forward(ctx context.Context, result Result, stage Stage) error {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
-	return d.puller.conn.publish(ctx, resultSubject(d.Pool, stage, result.RunRef, result.Number), d.message.Data())
+	// The id keeps a redelivered result from reaching the model twice.
+	subject := resultSubject(d.Pool, stage, result.RunRef, result.Number)
+	return d.puller.conn.publish(ctx, subject, d.message.Data(), jetstream.WithMsgID(subject+"."+result.Token))
 }

@@ -96,6 +96,10 @@ func (s *Schedule) Add(stored Stored, now, leasesUntil time.Time) {
 			s.learn(r, tries[len(tries)-1], now)
 		}
 	}
+	if _, interval := a.agent.limits(); a.cost > 0 && interval > 0 {
+		// An earlier leader's last grant may be starting just now.
+		a.agent.nextStart = latest(a.agent.nextStart, now.Add(interval))
+	}
 	if stored.CancelRequested {
 		a.cancelledAt = now
 	}
