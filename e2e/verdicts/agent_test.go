@@ -75,7 +75,7 @@ func startAgent(t *testing.T, f form, scripts map[string]*script, editCard func(
 		if fetches++; editCard != nil {
 			card = editCard(card, fetches)
 		}
-		io.WriteString(w, card)
+		fmt.Fprint(w, card)
 	}))
 	a.Start()
 	t.Cleanup(a.Close)
@@ -122,7 +122,7 @@ func (c *call) send(replies ...string) {
 			c.w.Header().Set("Content-Type", "text/event-stream")
 			reply = "data: " + reply + "\n\n"
 		}
-		io.WriteString(c.w, reply)
+		fmt.Fprint(c.w, reply)
 	}
 }
 
@@ -147,7 +147,7 @@ func status(code int, body string, headers ...string) step {
 			c.w.Header().Set(headers[i], headers[i+1])
 		}
 		c.w.WriteHeader(code)
-		io.WriteString(c.w, body)
+		fmt.Fprint(c.w, body)
 	}
 }
 
@@ -166,9 +166,10 @@ func redirects(code int) step {
 	return func(c *call) { status(code, "", "Location", c.r.URL.Path+"?moved")(c) }
 }
 
-func after(wait time.Duration, then step) step {
+// slowly makes a step late for any limit below 300 ms. A busy machine only makes it later.
+func slowly(then step) step {
 	return func(c *call) {
-		time.Sleep(wait)
+		time.Sleep(300 * time.Millisecond)
 		then(c)
 	}
 }
@@ -190,7 +191,7 @@ func and(first, then step) step {
 func writesRaw(reply string) step {
 	return func(c *call) {
 		if conn, _, err := c.w.(http.Hijacker).Hijack(); err == nil {
-			io.WriteString(conn, reply)
+			fmt.Fprint(conn, reply)
 			conn.Close()
 		}
 	}

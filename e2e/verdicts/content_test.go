@@ -1,7 +1,7 @@
 package verdicts
 
 import (
-	"io"
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -78,7 +78,7 @@ func streamRows() rows {
 		return does(func(c *call) {
 			stream := "data: " + c.reply(opened) + "\n\ndata: " + c.reply(chunk("a", false, text("Hello"))) + "\n\ndata: " + c.reply(ended) + "\n\n"
 			c.w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
-			io.WriteString(c.w, strings.NewReplacer(oldNew...).Replace(stream))
+			fmt.Fprint(c.w, strings.NewReplacer(oldNew...).Replace(stream))
 		}, status(404, ""))
 	}
 	table := rows{
@@ -88,8 +88,9 @@ func streamRows() rows {
 		"comments":           {steps: framed("data: ", ": ping\n\nid: 1\nevent: message\n: more\ndata: "), want: "pass"},
 		"a long line":        {steps: framed("Hello", "Hello"+strings.Repeat(" word", 14<<10)), want: "pass"},
 		"no events":          {steps: does(status(200, ": ping\n\n", "Content-Type", "text/event-stream"), answers), want: malformed},
-		"no stream":          {steps: does(func(c *call) { io.WriteString(c.w, c.reply(hello)) }), want: malformed},
+		"no stream":          {steps: does(func(c *call) { fmt.Fprint(c.w, c.reply(hello)) }), want: malformed},
 		"chunks":             {steps: streams(chunk("a", false, text("Bye")), chunk("a", false, text("Hel")), chunk("a", true, text("lo"))), criteria: `"equals":"Hello"`, want: "pass"},
+		"two artifacts":      {steps: streams(chunk("a", false, text("He")), chunk("b", false, text("lo")), chunk("a", true, text("l"))), criteria: `"equals":"Hello"`, want: "pass"},
 		"breaks off":         {steps: does(and(working, drops), answers), want: "pass"},
 		"fails at the end":   {steps: does(says(opened, chunk("a", false, text("Hello")), update("FAILED", ""))), want: "fail final_state"},
 		"progress only":      {steps: streams(update("WORKING", said("One moment."))), want: "fail response_present"},

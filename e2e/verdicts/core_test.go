@@ -119,17 +119,17 @@ func TestPollsThatNeverRecover(t *testing.T) {
 		"500":                {steps: does(working, status(500, "")), want: erred, canceled: true},
 		"internal error":     {steps: does(working, internalError), want: erred, shows: "it broke"},
 		"502":                {steps: does(working, status(502, "")), want: unreached},
-		"late, and then 502": {steps: does(after(300*time.Millisecond, working), status(502, "")), limitMS: 1, want: late},
+		"late, and then 502": {steps: does(slowly(working), status(502, "")), limitMS: 1, want: late},
 	})
 }
 
 func TestLateAgents(t *testing.T) {
-	const limitMS, wait = 1, 300 * time.Millisecond
+	const limitMS = 1
 	table := everywhere(rows{
-		"answers late":       {steps: does(after(wait, answers)), limitMS: limitMS, want: late},
-		"at work when due":   {steps: does(after(wait, working), answers), limitMS: limitMS, want: late},
-		"one slow poll":      {steps: does(working, after(wait, answers)), limitMS: 100, want: late},
-		"ends a stream late": {steps: does(and(working, after(wait, says(chunk("a", false, text("Hi")), ended)))), limitMS: limitMS, only: streaming, want: late},
+		"answers late":       {steps: does(slowly(answers)), limitMS: limitMS, want: late},
+		"at work when due":   {steps: does(slowly(working), answers), limitMS: limitMS, want: late},
+		"one slow poll":      {steps: does(working, slowly(answers)), limitMS: 100, want: late},
+		"ends a stream late": {steps: does(and(working, slowly(says(chunk("a", false, text("Hi")), ended)))), limitMS: limitMS, only: streaming, want: late},
 	}, false)
 	inEachForm(t, func(t *testing.T, f form) { newDesk(t).check(f, table) })
 }

@@ -81,6 +81,13 @@ func TestBasicAuthIsAlsoRemovedDecoded(t *testing.T) {
 	d.searchForLeaks()
 }
 
+func TestProseThatEndsLikeTheCredentialIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	withCredential(t, "Basic "+encoded("tester:password-2x7")).check(form{}, rows{
+		"prose": {steps: answer(text("Choose a "), text("password")), criteria: `"equals":"Choose a password"`, want: "pass"},
+	})
+}
+
 func TestRedactionNeverDecides(t *testing.T) {
 	sentence, record := answer(text("Key "+secret+" is set")), answer(data(`{"key":`+quoted(secret)+`,"n":1}`))
 	keyed := answer(data(`{` + quoted(secret) + `:1}`))

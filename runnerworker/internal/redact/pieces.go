@@ -1,5 +1,7 @@
 package redact
 
+import "slices"
+
 // pieceKind is the kind of content that a piece holds.
 type pieceKind uint8
 
@@ -9,14 +11,6 @@ const (
 	bytesPiece
 	dataPiece
 )
-
-// scope allows for a part that ends inside a secret, as it does in a poll of a task that is still being written.
-func (k pieceKind) scope() scope {
-	if k == noPiece {
-		return everything
-	}
-	return everything | mayBeCut
-}
 
 // place is where in a reply a part stands.
 type place uint8
@@ -83,8 +77,25 @@ var readings = []struct {
 	{wordLike | beginnings, func(*piece) (chainKey, bool) { return chainKey{}, true }},
 }
 
+// findInPieces also marks a piece that ends inside a secret, as in a poll of a task that is still being written.
+// Prose can end with the first letters of a secret by chance, so that takes a reason: an echo, or a broken reply.
+func (p *pass) findInPieces() {
+	p.findAcrossPieces(0)
+	if !p.brokeOff && !slices.ContainsFunc(p.pieces, (*piece).holdsCredential) {
+		return
+	}
+	for _, next := range p.pieces {
+		next.spans = append(next.spans, p.find(next.text, beginnings|mayBeCut)...)
+	}
+	p.findAcrossPieces(mayBeCut)
+}
+
+func (p *piece) holdsCredential() bool {
+	return slices.ContainsFunc(p.spans, func(found span) bool { return found.rules.has(ruleCredential) })
+}
+
 // findAcrossPieces marks the secrets that are split over parts, artifacts, events or polls.
-func (p *pass) findAcrossPieces() {
+func (p *pass) findAcrossPieces(also scope) {
 	if len(p.pieces) < 2 {
 		return
 	}
@@ -101,7 +112,7 @@ func (p *pass) findAcrossPieces() {
 		}
 		for _, chain := range chains {
 			if len(chain) > 1 {
-				p.findInChain(chain, reading.want)
+				p.findInChain(chain, reading.want|also)
 			}
 			coveredAll = coveredAll || (len(chain) == len(p.pieces) && p.uniform())
 		}
@@ -130,7 +141,7 @@ func (p *pass) findInChain(chain []*field, want scope) {
 		joined = append(joined, link.text...)
 	}
 	index, offset := 0, 0
-	for _, found := range merge(p.find(joined, want|mayBeCut)) {
+	for _, found := range merge(p.find(joined, want)) {
 		for found.start < found.end {
 			link := chain[index]
 			if linkEnd := offset + len(link.text); found.start >= linkEnd {

@@ -31,7 +31,7 @@ func (r *Redactor) Try(try evidence.Try) (redacted evidence.Try, rewritten bool,
 			p.visit(&turn.Exchanges[j])
 		}
 	}
-	p.findAcrossPieces()
+	p.findInPieces()
 	for _, doc := range p.documents {
 		p.rewrite(doc)
 	}
@@ -56,6 +56,8 @@ type pass struct {
 	dataPieces int
 	// exchange counts the exchanges visited.
 	exchange int
+	// brokeOff says that some reply did not arrive whole.
+	brokeOff bool
 
 	fired     ruleSet
 	echoed    bool
@@ -100,6 +102,7 @@ func (p *pass) visit(exchange *a2a.Exchange) {
 		p.visitBody(&exchange.Events[i].Body)
 	}
 	if exchange.Fault != nil {
+		p.brokeOff = true
 		// Errors of net/http quote what the agent sent.
 		fromAgent := exchange.Fault.Kind != a2a.FaultUnreachable
 		exchange.Fault = &a2a.Fault{Kind: exchange.Fault.Kind, Detail: p.text(exchange.Fault.Detail, everything|mayBeCut, fromAgent)}

@@ -133,8 +133,7 @@ func (w *walker) visitString(start, end int) {
 		}
 		return
 	}
-	kind := w.pieceKind()
-	want := kind.scope()
+	kind, want := w.pieceKind(), everything
 	if isProtocolWord && kind == noPiece {
 		want &^= wordLike
 	}
@@ -163,7 +162,7 @@ func (w *walker) visitBytes(value field, decoded []byte, kind pieceKind) {
 			w.peel(&value, inner)
 		}
 	}
-	value.spans = append(value.spans, w.find(value.text, kind.scope())...)
+	value.spans = append(value.spans, w.find(value.text, everything)...)
 	w.keep(value, kind)
 }
 
