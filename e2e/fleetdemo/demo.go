@@ -155,20 +155,26 @@ func (d *demo) sumUp(outcomes rig.Outcomes, took time.Duration, killed int) erro
 	fmt.Printf("Time      %.1f s, or %.0f runs a second, with %s killed\n", took.Seconds(), float64(total.Recorded())/took.Seconds(), plain.Count(killed, "runner"))
 	fmt.Printf("Calls     %d counted by the agents ≤ cost %d ≤ budget %d\n", d.calls(), cost, budget)
 	fmt.Printf("Reports   %d verified with the key %s\n", len(outcomes.Attestations), strings.TrimSpace(keys))
-	fmt.Printf("Memory    %s\n", d.peakMemory())
-	fmt.Printf("Index     %s\n", outcomes.Index)
+	fmt.Printf("Index     %s\n\n", outcomes.Index)
+	d.showUsage()
 	_, err = os.Stat(outcomes.Index)
 	return err
 }
 
-// peakMemory ends the fleet, since a process's peak is known only then.
-func (d *demo) peakMemory() string {
+// showUsage ends the fleet, since what a process used is known only then.
+func (d *demo) showUsage() {
 	d.fleet.Close()
-	peaks := map[string]int64{}
+	peak, cpu := map[string]int64{}, map[string]time.Duration{}
 	for _, process := range d.fleet.Processes() {
-		name := process.Command.Args[0]
-		peaks[name] = max(peaks[name], process.Wait().PeakBytes()>>20)
+		name, exit := process.Command.Args[0], process.Wait()
+		if process == d.fleet.Nodes[0].Process {
+			name = "NATS"
+		}
+		peak[name] = max(peak[name], exit.PeakBytes())
+		cpu[name] += time.Duration(exit.Usage.Utime.Nano() + exit.Usage.Stime.Nano())
 	}
-	return fmt.Sprintf("at most %d MiB in the orchestrator, %d in the judge, %d in a runner, %d in submit and %d in NATS",
-		peaks["orchestrator"], peaks["judge"], peaks["runner"], peaks["submit"], d.fleet.Nodes[0].Wait().PeakBytes()>>20)
+	fmt.Printf("%-12s  %10s  %15s\n", "", "CPU in all", "largest process")
+	for _, name := range []string{"orchestrator", "judge", "runner", "submit", "NATS"} {
+		fmt.Printf("%-12s  %8.1f s  %11d MiB\n", name, cpu[name].Seconds(), peak[name]>>20)
+	}
 }
