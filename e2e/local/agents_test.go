@@ -2,7 +2,6 @@ package local
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -77,7 +76,7 @@ func (u *user) puppet(s script) *puppet {
 	mux.HandleFunc("GET "+cardPath, func(w http.ResponseWriter, r *http.Request) {
 		if p.fetch == nil || !p.fetch(w, r) {
 			w.Header().Set("Content-Type", "application/json")
-			io.WriteString(w, p.card(p.endpoint))
+			fmt.Fprint(w, p.card(p.endpoint))
 		}
 	})
 	mux.HandleFunc("POST /rpc", p.serveRPC)

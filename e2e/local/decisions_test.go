@@ -77,7 +77,7 @@ func TestRequirePassAndTheFilesForCI(t *testing.T) {
 		"refused":      {"honest", []string{"--contract", "missing.json"}, fault.ExitRefused, 0, 1},
 	}, func(u *user, row row) {
 		u.write("summary.md", "from an earlier run")
-		flags := append(row.flags, "--require", "pass", "--junit", "out/junit.xml", "--summary", "summary.md")
+		flags := append([]string{"--require", "pass", "--junit", "out/junit.xml", "--summary", "summary.md"}, row.flags...)
 		u.run(row.exit, attestArgs(u.mock(row.mock).CardURL(), flags...)...)
 		var junit struct {
 			Failures []struct{} `xml:"testsuite>testcase>failure"`
@@ -105,6 +105,9 @@ func TestABaselineShowsARegression(t *testing.T) {
 
 	storeless := newUser(t)
 	equal(u, "a baseline by folder", storeless.attest(fault.ExitOK, agent.CardURL(), "--baseline", approved.ReportDir).Baseline.BaselineID, approved.id())
+	storeless.attest(fault.ExitOK, agent.CardURL(), "--baseline", approved.ReportDir, "--baseline-key", u.publicKey())
+	storeless.refused(fault.ExitRefused, "folder_not_verified", attestArgs(agent.CardURL(), "--baseline", approved.ReportDir, "--baseline-key", storeless.publicKey())...)
+	storeless.refused(fault.ExitUsage, "usage", attestArgs(agent.CardURL(), "--baseline-key", u.publicKey())...)
 	storeless.refused(fault.ExitRefused, "not_found", attestArgs(agent.CardURL(), "--baseline", approved.id())...)
 	u.wantText(storeless.refused(fault.ExitRefused, "not_found", attestArgs(agent.CardURL(), "--baseline", "lost/folder")...), "no folder")
 	u.write(u.path(approved.ReportDir, "report.md"), "edited")

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -99,7 +100,7 @@ func TestTheCardIsFetchedAgainAtTheEnd(t *testing.T) {
 		exit  fault.Exit
 	}
 	serve := func(old, edited string) func(http.ResponseWriter, string) {
-		return func(w http.ResponseWriter, card string) { w.Write([]byte(strings.ReplaceAll(card, old, edited))) }
+		return func(w http.ResponseWriter, card string) { fmt.Fprint(w, strings.ReplaceAll(card, old, edited)) }
 	}
 	each(t, map[string]row{
 		"white space": {serve("\n", "\r\n\t"), fault.ExitOK},

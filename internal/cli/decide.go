@@ -29,7 +29,7 @@ func (a *app) decide() *cobra.Command {
 				rowResult
 				Decision *evidence.Decision `json:"decision"`
 			}{rowResult{row}, row.Decision}, func() {
-				a.say("Recorded and signed: %s, by %s as they declare themselves.", row.Decision.Outcome, row.Decision.Name)
+				a.say("Recorded and signed: %s, by %s (a declared name).", row.Decision.Outcome, row.Decision.Name)
 				a.say("Next: `suncly report %s` writes the report folder with this decision; copies made earlier do not show it.", shortID(row.ID))
 			})
 		})

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -72,6 +73,13 @@ func (r request) relativeTo(file string) request {
 	r.Contract, r.CardKey = beside(r.Contract), beside(r.CardKey)
 	if folder := beside(r.Baseline); folder != nil && (isFolder(*folder) || namesFolder(*r.Baseline)) {
 		r.Baseline = folder
+	}
+	if r.BaselineKey != nil {
+		for i, keyOrFile := range *r.BaselineKey {
+			if _, err := os.Stat(*beside(&keyOrFile)); err == nil {
+				(*r.BaselineKey)[i] = *beside(&keyOrFile)
+			}
+		}
 	}
 	return r
 }

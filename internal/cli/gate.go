@@ -111,7 +111,8 @@ func (g *gateCommand) weigh(ctx context.Context, result *gateResult, maxAge time
 func (g *gateCommand) askStore(ctx context.Context, result *gateResult) error {
 	at, _ := locate() // with no home there is no local store
 	named := g.fleetURL() != "" || at.DatabaseURL != ""
-	if _, err := os.Stat(filepath.Join(at.Home, "store")); g.offline || (!named && (at.Home == "" || err != nil)) {
+	_, err := os.Stat(filepath.Join(at.Home, "store"))
+	if absent := at.Home == "" || os.IsNotExist(err); g.offline || (!named && absent) {
 		return nil
 	}
 	return g.withService(ctx, func(service api.Service) error {

@@ -53,6 +53,7 @@ type request struct {
 	Extension           *[]string `json:"extension"`
 	CardKey             *string   `json:"card_key"`
 	Baseline            *string   `json:"baseline"`
+	BaselineKey         *[]string `json:"baseline_key"`
 	ModelDraft          *bool     `json:"model_draft"`
 	ModelBudget         *int      `json:"model_budget"`
 }
@@ -95,6 +96,7 @@ func requestFlags(c *cobra.Command) request {
 		Extension:           f.StringArray("extension", nil, "opt in to the extension with this `URI`; repeat for more"),
 		CardKey:             f.String("card-key", "", "verify the card's signature with this PEM, JWK or JWKS `file`"),
 		Baseline:            f.String("baseline", "", "compare with this `id or folder` (default: the last approved, else the last completed)"),
+		BaselineKey:         f.StringArray("baseline-key", nil, "accept a baseline folder only if this `key or file` of keys signed it; repeat for more"),
 		Require:             requireFlag(c),
 	}
 	f.Lookup("budget").DefValue, f.Lookup("model-budget").DefValue = "0", "0"
@@ -148,10 +150,22 @@ func (r request) readFiles(ctx context.Context, s *api.Submission) (err error) {
 	if err == nil {
 		s.CardKey, err = readCardKey(*r.CardKey)
 	}
-	if err == nil && namesFolder(*r.Baseline) {
-		s.Baseline, err = verifiedSnapshot(ctx, *r.Baseline)
-	} else {
-		s.BaselineID = *r.Baseline
+	if err != nil {
+		return err
+	}
+	return r.readBaseline(ctx, s)
+}
+
+func (r request) readBaseline(ctx context.Context, s *api.Submission) error {
+	if !namesFolder(*r.Baseline) {
+		if s.BaselineID = *r.Baseline; len(*r.BaselineKey) > 0 {
+			return fault.Usage("--baseline-key checks a report folder, and --baseline names none").WithHint("pass --baseline FOLDER, or leave the key out")
+		}
+		return nil
+	}
+	trusted, err := trustedKeys(*r.BaselineKey)
+	if err == nil {
+		s.Baseline, err = verifiedSnapshot(ctx, *r.Baseline, trusted)
 	}
 	return err
 }

@@ -142,7 +142,7 @@ func (a *app) diff() *cobra.Command {
 		for i, arg := range args {
 			var err error
 			if namesFolder(arg) {
-				sides[i], err = verifiedSnapshot(ctx, arg)
+				sides[i], err = verifiedSnapshot(ctx, arg, nil)
 			} else {
 				err = a.withService(ctx, func(service api.Service) (err error) {
 					sides[i], err = service.Snapshot(ctx, arg)

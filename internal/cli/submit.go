@@ -166,16 +166,17 @@ func (s *submitCommand) finish(ctx context.Context, fleet api.Service, all []*tr
 	var submitted fleetResult
 	for _, t := range all {
 		one := result{Error: t.failure}
-		if t.failure != nil {
+		switch {
+		case t.failure != nil:
 			one.CardURL, one.Exit = t.label, t.failure.Exit
 			submitted.Exit = cmp.Or(submitted.Exit, one.Exit)
-		} else if s.json {
+		case s.json:
 			status, err := fleet.Status(ctx, t.id)
 			if err != nil {
 				return err
 			}
 			one.Summary = &status.Summary
-		} else {
+		default:
 			s.say("%s", t.id)
 		}
 		submitted.Attestations = append(submitted.Attestations, one)

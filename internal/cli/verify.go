@@ -51,13 +51,14 @@ func (a *app) verify() *cobra.Command {
 }
 
 // verifiedSnapshot reads a folder as a baseline or a side of a diff.
-func verifiedSnapshot(ctx context.Context, dir string) (*compare.Snapshot, error) {
-	checked := verify.Folder(ctx, dir, nil)
+func verifiedSnapshot(ctx context.Context, dir string, trusted []ed25519.PublicKey) (*compare.Snapshot, error) {
+	checked := verify.Folder(ctx, dir, trusted)
 	if checked.OK || ctx.Err() != nil {
 		return checked.Snapshot, ctx.Err()
 	}
 	if !isFolder(dir) {
 		return nil, fault.Refused("not_found", "there is no folder %s", dir).WithHint("name a report folder, or an id from `suncly list`")
 	}
-	return nil, fault.Refused("folder_not_verified", "%s is not a report folder that verifies", dir).WithHint("`suncly verify %s` says why", shellWord(dir))
+	return nil, fault.Refused("folder_not_verified", "%s is not a report folder that verifies", dir).
+		WithHint("`suncly verify %s` says why; give it any key that you gave here, with --public-key", shellWord(dir))
 }
