@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"testing"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"suncly/internal/a2a"
 	"suncly/internal/contract"
 	"suncly/internal/evidence"
+	"suncly/internal/expect"
 	"suncly/internal/modeltest"
 	"suncly/internal/queue"
 	"suncly/store"
@@ -39,20 +39,20 @@ type court struct {
 func newCourt(t *testing.T) *court {
 	t.Parallel()
 	home := t.TempDir()
-	c := &court{t: t, store: must(store.Open(t.Context(), store.Location{Home: home})), metrics: prometheus.NewRegistry()}
-	t.Cleanup(func() { check(t, c.store.Close()) })
-	must(c.store.Lead(t.Context(), lease, time.Hour))
-	c.server = must(queue.StartShared(filepath.Join(home, "nats"), "127.0.0.1:0", ""))
+	c := &court{t: t, store: expect.Must(store.Open(t.Context(), store.Location{Home: home})), metrics: prometheus.NewRegistry()}
+	t.Cleanup(func() { expect.OK(t, c.store.Close()) })
+	expect.Must(c.store.Lead(t.Context(), lease, time.Hour))
+	c.server = expect.Must(queue.StartShared(filepath.Join(home, "nats"), "127.0.0.1:0", ""))
 	t.Cleanup(c.server.Close)
 	c.conn = c.connect(nil)
 	for _, name := range []string{pool, "other"} {
-		check(t, c.conn.EnsurePool(t.Context(), name))
+		expect.OK(t, c.conn.EnsurePool(t.Context(), name))
 	}
 	return c
 }
 
 func (c *court) connect(metrics prometheus.Registerer) *queue.Conn {
-	conn := must(queue.Connect(queue.Access{URL: c.server.URL()}, queue.Options{InMemory: true, Metrics: metrics}))
+	conn := expect.Must(queue.Connect(queue.Access{URL: c.server.URL()}, queue.Options{InMemory: true, Metrics: metrics}))
 	c.t.Cleanup(conn.Close)
 	return conn
 }
@@ -79,7 +79,7 @@ func (c *court) startJudge(model *Model) (abort func()) {
 
 // counted sums a counter over all judges.
 func (c *court) counted(name string) (sum int) {
-	for _, family := range must(c.metrics.Gather()) {
+	for _, family := range expect.Must(c.metrics.Gather()) {
 		for _, metric := range family.GetMetric() {
 			if family.GetName() == name {
 				sum += int(metric.GetCounter().GetValue())
@@ -90,7 +90,7 @@ func (c *court) counted(name string) (sum int) {
 }
 
 func modelAt(provider *modeltest.Server) *Model {
-	return must(NewModel(ModelConfig{URL: provider.OpenAIURL, ID: provider.Model, Timeout: patience, Concurrency: 2}))
+	return expect.Must(NewModel(ModelConfig{URL: provider.OpenAIURL, ID: provider.Model, Timeout: patience, Concurrency: 2}))
 }
 
 // begin stores an attestation whose test case wants the word "right" and, if a model is pinned, its blessing.
@@ -103,16 +103,16 @@ func (c *court) begin(pinned *Model, modelBudget int) store.Attestation {
 	if pinned != nil {
 		criteria.ModelChecks, plan.Settings.Model = []string{"It is polite."}, new(pinned.client.Pin())
 	}
-	plan.Contract = must(c.store.Approve(c.t.Context(), plan.Agent.Name, contract.Contract{Format: contract.Format, TestCases: []contract.TestCase{
+	plan.Contract = expect.Must(c.store.Approve(c.t.Context(), plan.Agent.Name, contract.Contract{Format: contract.Format, TestCases: []contract.TestCase{
 		{SkillID: "status", Kind: contract.KindSkill, Input: contract.Input{Text: "Where is order 7?"}, Criteria: criteria},
 	}}, store.Approval{})).ContractRef
-	return must(c.store.Begin(c.t.Context(), plan.ID, lease.Queue, plan, 10, store.Terms{}))
+	return expect.Must(c.store.Begin(c.t.Context(), plan.ID, lease.Queue, plan, 10, store.Terms{}))
 }
 
 // answer grants a try, and returns the result of an agent that completed it with these words.
 func (c *court) answer(a store.Attestation, ordinal, number int, words string) queue.Result {
 	grant := store.Try{RunKey: store.RunKey{Attestation: a.Seq, Ordinal: ordinal}, Number: number, Token: uuid.NewString()}
-	check(c.t, c.store.Grant(c.t.Context(), lease, []store.Try{grant}, nil))
+	expect.OK(c.t, c.store.Grant(c.t.Context(), lease, []store.Try{grant}, nil))
 	reply := fmt.Sprintf(`{"jsonrpc":"2.0","id":"1","result":{"task":{"id":"t","contextId":"c","status":{"state":"TASK_STATE_COMPLETED"},`+
 		`"artifacts":[{"artifactId":"a","parts":[{"text":%q}]}]}}}`, words)
 	return queue.Result{
@@ -126,56 +126,26 @@ func (c *court) answer(a store.Attestation, ordinal, number int, words string) q
 func (c *court) publish(pool string, results ...queue.Result) {
 	c.t.Helper()
 	for _, result := range results {
-		check(c.t, c.conn.SendResult(pool, result)(c.t.Context()))
+		expect.OK(c.t, c.conn.SendResult(pool, result)(c.t.Context()))
 	}
 }
 
 func (c *court) waiting(pool string) int {
-	return len(must(c.conn.WaitingResults(c.t.Context(), pool)))
+	return len(expect.Must(c.conn.WaitingResults(c.t.Context(), pool)))
 }
 
 func (c *court) awaitEmptyStreams() {
 	c.t.Helper()
-	eventually(c.t, "no result waits", func() bool { return c.waiting(pool)+c.waiting("other") == 0 })
+	expect.Eventually(c.t, "no result waits", func() bool { return c.waiting(pool)+c.waiting("other") == 0 })
 }
 
 func (c *court) verdicts(a store.Attestation) (verdicts []evidence.Verdict) {
-	for _, run := range must(c.store.Runs(c.t.Context(), a.Seq)) {
+	for _, run := range expect.Must(c.store.Runs(c.t.Context(), a.Seq)) {
 		verdicts = append(verdicts, run.Verdict)
 	}
 	return verdicts
 }
 
 func (c *court) transcript(a store.Attestation, ordinal int) *evidence.Transcript {
-	return must(c.store.Transcript(c.t.Context(), store.RunKey{Attestation: a.Seq, Ordinal: ordinal}))
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for began := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(began) > patience {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
+	return expect.Must(c.store.Transcript(c.t.Context(), store.RunKey{Attestation: a.Seq, Ordinal: ordinal}))
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"suncly/internal/evidence"
+	"suncly/internal/expect"
 	"suncly/internal/modeltest"
 	"suncly/internal/queue"
 )
@@ -21,19 +22,19 @@ func TestRuleTheJudgeModelIsPinned(t *testing.T) {
 
 	c.startJudge(nil)
 	c.startJudge(modelAt(lenient))
-	eventually(t, "the other model has done its own work", func() bool { return len(c.verdicts(theirs)) == 1 && c.waiting(pool) == 1 })
-	equal(t, "verdicts without the pinned model", c.verdicts(pinned), nil)
+	expect.Eventually(t, "the other model has done its own work", func() bool { return len(c.verdicts(theirs)) == 1 && c.waiting(pool) == 1 })
+	expect.Equal(t, "verdicts without the pinned model", c.verdicts(pinned), nil)
 
 	c.startJudge(modelAt(strict))
 	c.awaitEmptyStreams()
-	equal(t, "verdicts", c.verdicts(pinned), verdicts{evidence.Fail})
-	equal(t, "answered by", c.transcript(pinned, 0).Judgement.ModelCalls[0].AnsweredBy, strict.Model)
-	equal(t, "requests", []int{strict.Requests(), lenient.Requests()}, []int{1, 1})
+	expect.Equal(t, "verdicts", c.verdicts(pinned), verdicts{evidence.Fail})
+	expect.Equal(t, "answered by", c.transcript(pinned, 0).Judgement.ModelCalls[0].AnsweredBy, strict.Model)
+	expect.Equal(t, "requests", []int{strict.Requests(), lenient.Requests()}, []int{1, 1})
 
 	strict.FailAlways(modeltest.OtherModel)
 	c.publish(pool, c.answer(pinned, 1, 1, "right"))
 	c.awaitEmptyStreams()
-	equal(t, "when the provider swaps the model", c.verdicts(pinned)[1], evidence.Inconclusive)
+	expect.Equal(t, "when the provider swaps the model", c.verdicts(pinned)[1], evidence.Inconclusive)
 }
 
 func TestASlowModelHoldsUpNoLayer1Work(t *testing.T) {
@@ -52,14 +53,14 @@ func TestASlowModelHoldsUpNoLayer1Work(t *testing.T) {
 		c.publish(pool, c.answer(slow, ordinal, 1, "right"))
 	}
 	c.startJudge(model)
-	eventually(t, "every model slot is taken", func() bool { return provider.Requests() == model.slots })
+	expect.Eventually(t, "every model slot is taken", func() bool { return provider.Requests() == model.slots })
 
 	c.publish(pool, c.answer(plain, 0, 1, "right"), c.answer(slow, 4, 1, "wrong"))
-	eventually(t, "Layer 1 has decided both", func() bool { return len(c.verdicts(plain))+len(c.verdicts(slow)) == 2 })
-	equal(t, "requests meanwhile", provider.Requests(), model.slots)
+	expect.Eventually(t, "Layer 1 has decided both", func() bool { return len(c.verdicts(plain))+len(c.verdicts(slow)) == 2 })
+	expect.Equal(t, "requests meanwhile", provider.Requests(), model.slots)
 	close(thought)
 	c.awaitEmptyStreams()
-	equal(t, "verdicts", c.verdicts(slow), verdicts{evidence.Pass, evidence.Pass, evidence.Pass, evidence.Pass, evidence.Fail})
+	expect.Equal(t, "verdicts", c.verdicts(slow), verdicts{evidence.Pass, evidence.Pass, evidence.Pass, evidence.Pass, evidence.Fail})
 }
 
 func TestTheModelCapHoldsUnderRedelivery(t *testing.T) {
@@ -70,16 +71,16 @@ func TestTheModelCapHoldsUnderRedelivery(t *testing.T) {
 	c.publish(pool, c.answer(a, 0, 1, "right"))
 	for paid := 1; paid <= 2; paid++ {
 		abort := c.startJudge(modelAt(provider))
-		eventually(t, "the model is asked", func() bool { return provider.Requests() == paid })
+		expect.Eventually(t, "the model is asked", func() bool { return provider.Requests() == paid })
 		abort()
-		equal(t, "verdicts of an aborted judge", c.verdicts(a), nil)
+		expect.Equal(t, "verdicts of an aborted judge", c.verdicts(a), nil)
 	}
 
 	provider.FailAlways(modeltest.None)
 	c.startJudge(modelAt(provider))
 	c.awaitEmptyStreams()
-	equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Inconclusive})
-	equal(t, "requests and charges", []int{provider.Requests(), must(c.store.Find(t.Context(), a.Plan.ID, "")).ModelCalls}, []int{2, 2})
+	expect.Equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Inconclusive})
+	expect.Equal(t, "requests and charges", []int{provider.Requests(), expect.Must(c.store.Find(t.Context(), a.Plan.ID, "")).ModelCalls}, []int{2, 2})
 }
 
 func TestAForgedOrRepeatedResultCostsNoModelCall(t *testing.T) {
@@ -94,6 +95,6 @@ func TestAForgedOrRepeatedResultCostsNoModelCall(t *testing.T) {
 		c.publish(pool, result)
 		c.awaitEmptyStreams()
 	}
-	equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Pass})
-	equal(t, "requests", provider.Requests(), 1)
+	expect.Equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Pass})
+	expect.Equal(t, "requests", provider.Requests(), 1)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"suncly/internal/evidence"
+	"suncly/internal/expect"
 	"suncly/internal/queue"
 	"suncly/store"
 )
@@ -29,19 +30,19 @@ func TestOfTwoAnswersTheEarlierTryCounts(t *testing.T) {
 		stop()
 		c.publish(pool, second)
 		c.startJudge(nil)
-		eventually(t, "the second was handed back or recorded", func() bool { return c.counted("suncly_redeliveries_total")+len(c.verdicts(a)) > 0 })
+		expect.Eventually(t, "the second was handed back or recorded", func() bool { return c.counted("suncly_redeliveries_total")+len(c.verdicts(a)) > 0 })
 		held.Later(0)
 	})
 	c.awaitEmptyStreams()
-	equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Fail})
-	equal(t, "tries", len(c.transcript(a, 0).Tries), 1)
+	expect.Equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Fail})
+	expect.Equal(t, "tries", len(c.transcript(a, 0).Tries), 1)
 }
 
 func TestATranscriptKeepsTheTriesThatGotNoAnswer(t *testing.T) {
 	c := newCourt(t)
 	a := c.begin(nil, 0)
 	reports := make(chan queue.Judged, 4)
-	check(t, c.conn.ListenToJudges(t.Context(), func(report queue.JudgeReport) {
+	expect.OK(t, c.conn.ListenToJudges(t.Context(), func(report queue.JudgeReport) {
 		for _, judged := range report.Judged {
 			reports <- judged
 		}
@@ -51,12 +52,12 @@ func TestATranscriptKeepsTheTriesThatGotNoAnswer(t *testing.T) {
 	busy := c.answer(a, 0, 1, "")
 	busy.Try, busy.RetryAfterMS = &evidence.Try{Unanswered: "HTTP 429"}, 1<<62
 	c.publish(pool, busy)
-	equal(t, "first report", <-reports, queue.Judged{RunRef: busy.RunRef, Number: 1, RetryAfterMS: (24 * time.Hour).Milliseconds()})
-	equal(t, "verdicts", c.verdicts(a), nil)
+	expect.Equal(t, "first report", <-reports, queue.Judged{RunRef: busy.RunRef, Number: 1, RetryAfterMS: (24 * time.Hour).Milliseconds()})
+	expect.Equal(t, "verdicts", c.verdicts(a), nil)
 
 	c.answer(a, 0, 2, "never published")
 	c.publish(pool, c.answer(a, 0, 3, "right"))
-	equal(t, "second report", <-reports, queue.Judged{RunRef: busy.RunRef, Number: 3, Verdict: evidence.Pass})
+	expect.Equal(t, "second report", <-reports, queue.Judged{RunRef: busy.RunRef, Number: 3, Verdict: evidence.Pass})
 	tries := c.transcript(a, 0).Tries
 	if len(tries) != 3 || tries[0].Unanswered != "HTTP 429" || !strings.Contains(tries[1].Unanswered, "lost") || tries[2].Number != 3 {
 		t.Errorf("tries: %+v", tries)
@@ -86,13 +87,13 @@ func TestForgedResultsAreSetAside(t *testing.T) {
 	}
 	c.publish("other", genuine)
 	c.awaitEmptyStreams()
-	equal(t, "set aside", c.counted(setAside), len(forgeries)+1)
-	equal(t, "verdicts", c.verdicts(a), nil)
-	equal(t, "outcome of the try", must(c.store.Tries(t.Context(), store.RunKey{Attestation: a.Seq}))[0].Outcome, "")
+	expect.Equal(t, "set aside", c.counted(setAside), len(forgeries)+1)
+	expect.Equal(t, "verdicts", c.verdicts(a), nil)
+	expect.Equal(t, "outcome of the try", expect.Must(c.store.Tries(t.Context(), store.RunKey{Attestation: a.Seq}))[0].Outcome, "")
 
 	c.publish(pool, genuine)
 	c.awaitEmptyStreams()
-	equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Pass})
+	expect.Equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Pass})
 }
 
 func TestARedeliveredResultIsRecordedOnce(t *testing.T) {
@@ -106,17 +107,17 @@ func TestARedeliveredResultIsRecordedOnce(t *testing.T) {
 		c.publish(pool, small, small, small, large)
 		c.awaitEmptyStreams()
 	}
-	equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Fail, evidence.Pass})
-	equal(t, "counted and set aside", []int{c.counted("suncly_runs_total"), c.counted(setAside)}, []int{2, 0})
-	equal(t, "the large reply is whole", evidence.Same(c.transcript(a, 1).Tries[0].Turns, large.Try.Turns), true)
+	expect.Equal(t, "verdicts", c.verdicts(a), verdicts{evidence.Fail, evidence.Pass})
+	expect.Equal(t, "counted and set aside", []int{c.counted("suncly_runs_total"), c.counted(setAside)}, []int{2, 0})
+	expect.Equal(t, "the large reply is whole", evidence.Same(c.transcript(a, 1).Tries[0].Turns, large.Try.Turns), true)
 }
 
 func TestALateResultIsDropped(t *testing.T) {
 	c := newCourt(t)
 	a := c.begin(nil, 0)
 	c.publish(pool, c.answer(a, 0, 1, "right"))
-	check(t, c.store.BeginClosing(t.Context(), lease, a.Seq, evidence.Cancelled, ""))
+	expect.OK(t, c.store.BeginClosing(t.Context(), lease, a.Seq, evidence.Cancelled, ""))
 	c.startJudge(nil)
 	c.awaitEmptyStreams()
-	equal(t, "verdicts", c.verdicts(a), nil)
+	expect.Equal(t, "verdicts", c.verdicts(a), nil)
 }

@@ -5,14 +5,13 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"suncly/internal/api"
-	"suncly/internal/fault"
+	"suncly/internal/expect"
 	"suncly/internal/queue"
 	"suncly/judgeworker"
 	"suncly/mockagents"
@@ -20,9 +19,6 @@ import (
 	"suncly/runnerworker"
 	"suncly/store"
 )
-
-// patience only turns a hang into a failure.
-const patience = time.Minute
 
 // fleet is a least-privilege server with the pools a and b, a store, a judge and an honest agent.
 type fleet struct {
@@ -35,11 +31,11 @@ type fleet struct {
 
 func newFleet(t *testing.T) *fleet {
 	t.Parallel()
-	f := &fleet{t: t, home: t.TempDir(), agent: must(mockagents.Start("honest", mockagents.Options{}))}
+	f := &fleet{t: t, home: t.TempDir(), agent: expect.Must(mockagents.Start("honest", mockagents.Options{}))}
 	t.Cleanup(f.agent.Close)
-	f.store = must(store.Open(t.Context(), store.Location{Home: f.home}))
-	t.Cleanup(func() { check(t, f.store.Close()) })
-	f.server = must(queue.StartShared("", "127.0.0.1:0", must(queue.ServerConfig{Pools: []string{"a", "b"}}.Write(filepath.Join(f.home, "nats")))[0]))
+	f.store = expect.Must(store.Open(t.Context(), store.Location{Home: f.home}))
+	t.Cleanup(func() { expect.OK(t, f.store.Close()) })
+	f.server = expect.Must(queue.StartShared("", "127.0.0.1:0", expect.Must(queue.ServerConfig{Pools: []string{"a", "b"}}.Write(filepath.Join(f.home, "nats")))[0]))
 	t.Cleanup(f.server.Close)
 	judge := judgeworker.New(judgeworker.Config{Store: f.store, Conn: f.connect(queue.RoleJudge)})
 	f.background(func(ctx context.Context) error { return judge.Run(ctx, ctx) })
@@ -47,12 +43,12 @@ func newFleet(t *testing.T) *fleet {
 }
 
 func (f *fleet) login(name string) queue.Access {
-	_, password, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(f.home, "nats", name+".env")))), "PASSWORD=")
+	_, password, _ := strings.Cut(string(expect.Must(os.ReadFile(filepath.Join(f.home, "nats", name+".env")))), "PASSWORD=")
 	return queue.Access{URL: f.server.URL(), User: name, Password: strings.TrimSpace(password)}
 }
 
 func (f *fleet) connect(name string) *queue.Conn {
-	conn := must(queue.Connect(f.login(name), queue.Options{InMemory: true}))
+	conn := expect.Must(queue.Connect(f.login(name), queue.Options{InMemory: true}))
 	f.t.Cleanup(conn.Close)
 	return conn
 }
@@ -79,7 +75,7 @@ func (f *fleet) startOrchestrator() (stop func()) {
 }
 
 func (f *fleet) startRunner(pool string) {
-	runner, conn := must(runnerworker.New(runnerworker.Config{Pool: pool, Slots: 16})), f.connect("runner-"+pool)
+	runner, conn := expect.Must(runnerworker.New(runnerworker.Config{Pool: pool, Slots: 16})), f.connect("runner-"+pool)
 	context.AfterFunc(f.t.Context(), runner.Abort)
 	f.background(func(ctx context.Context) error { return runner.Run(ctx, conn, nil, nil) })
 }
@@ -93,49 +89,12 @@ func (f *fleet) submission(pool string) api.Submission {
 	}
 }
 
-func (f *fleet) record(id string) store.Attestation { return must(f.store.Find(f.t.Context(), id, "")) }
+func (f *fleet) record(id string) store.Attestation {
+	return expect.Must(f.store.Find(f.t.Context(), id, ""))
+}
 
 func (f *fleet) awaitEnd(id string) api.Status {
 	f.t.Helper()
-	eventually(f.t, "the attestation is sealed", func() bool { return f.record(id).Phase == store.PhaseClosed })
-	return must(f.as("approver").Status(f.t.Context(), id))
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for began := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(began) > patience {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func errorOf[T any](_ T, err error) error { return err }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-func refused(t *testing.T, err error, code string) {
-	t.Helper()
-	if !fault.Is(err, code) || fault.From(err).Hint == "" {
-		t.Errorf("got %v, want %s with a hint", err, code)
-	}
+	expect.Eventually(f.t, "the attestation is sealed", func() bool { return f.record(id).Phase == store.PhaseClosed })
+	return expect.Must(f.as("approver").Status(f.t.Context(), id))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"suncly/internal/evidence"
+	"suncly/internal/expect"
 	"suncly/internal/queue"
 	"suncly/store"
 )
@@ -26,7 +27,7 @@ type relay struct {
 }
 
 func (f *fleet) relay(gate func(*http.Request) bool) *relay {
-	agent := must(url.Parse(f.agent.CardURL()))
+	agent := expect.Must(url.Parse(f.agent.CardURL()))
 	proxy, r := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: agent.Scheme, Host: agent.Host}), &relay{release: make(chan struct{})}
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -46,8 +47,8 @@ func (f *fleet) relay(gate func(*http.Request) bool) *relay {
 func (f *fleet) allPassedOnce(id string) {
 	f.t.Helper()
 	status, record := f.awaitEnd(id), f.record(id)
-	equal(f.t, "status "+status.Attestation.Reason, status.Attestation.Status, evidence.Completed)
-	equal(f.t, "passes, cost and calls", []int{record.Counts.Pass, record.CostTotal, f.agent.Calls()}, []int{record.Planned, record.Planned, record.Planned})
+	expect.Equal(f.t, "status "+status.Attestation.Reason, status.Attestation.Status, evidence.Completed)
+	expect.Equal(f.t, "passes, cost and calls", []int{record.Counts.Pass, record.CostTotal, f.agent.Calls()}, []int{record.Planned, record.Planned, record.Planned})
 }
 
 func TestTheNextTermFinishesAnInterruptedClosing(t *testing.T) {
@@ -57,15 +58,15 @@ func TestTheNextTermFinishesAnInterruptedClosing(t *testing.T) {
 	f.startRunner("a")
 	submission := f.submission("a")
 	submission.CardURL = cards.URL
-	id := must(f.as("approver").Submit(t.Context(), submission)).ID
+	id := expect.Must(f.as("approver").Submit(t.Context(), submission)).ID
 
-	eventually(t, "the card is fetched again", func() bool { return cards.held.Load() > 0 })
+	expect.Eventually(t, "the card is fetched again", func() bool { return cards.held.Load() > 0 })
 	stop()
-	equal(t, "phase", f.record(id).Phase, store.PhaseClosing)
+	expect.Equal(t, "phase", f.record(id).Phase, store.PhaseClosing)
 	close(cards.release)
 	f.startOrchestrator()
 	f.allPassedOnce(id)
-	equal(t, "has a decision", f.record(id).Decision != nil, true)
+	expect.Equal(t, "has a decision", f.record(id).Decision != nil, true)
 }
 
 // submitAndHold returns once every run of a new attestation is calling the agent.
@@ -74,8 +75,8 @@ func (f *fleet) submitAndHold() (id string, calls *relay) {
 	f.startRunner("a")
 	submission := f.submission("a")
 	submission.Endpoint = calls.URL + "/a2a"
-	id = must(f.as("approver").Submit(f.t.Context(), submission)).ID
-	eventually(f.t, "every run is calling", func() bool { return int(calls.held.Load()) == f.record(id).Planned })
+	id = expect.Must(f.as("approver").Submit(f.t.Context(), submission)).ID
+	expect.Eventually(f.t, "every run is calling", func() bool { return int(calls.held.Load()) == f.record(id).Planned })
 	return id, calls
 }
 
@@ -85,8 +86,8 @@ func TestTriesUnderWayOutliveTheirLeader(t *testing.T) {
 	id, calls := f.submitAndHold()
 	f.startOrchestrator()
 	stop()
-	eventually(t, "the standby has heard the runner", func() bool {
-		workers := must(f.as("approver").Workers(t.Context(), "a"))
+	expect.Eventually(t, "the standby has heard the runner", func() bool {
+		workers := expect.Must(f.as("approver").Workers(t.Context(), "a"))
 		return workers[len(workers)-1].Role == queue.RoleRunner
 	})
 	close(calls.release)
@@ -99,10 +100,10 @@ func TestAWipeDuringTheLastRunsLosesNoAnswer(t *testing.T) {
 	id, calls := f.submitAndHold()
 
 	login := f.login(queue.RoleOrchestrator)
-	operator := must(nats.Connect(login.URL, nats.UserInfo(login.User, login.Password), nats.CustomInboxPrefix("_INBOX_"+login.User)))
+	operator := expect.Must(nats.Connect(login.URL, nats.UserInfo(login.User, login.Password), nats.CustomInboxPrefix("_INBOX_"+login.User)))
 	defer operator.Close()
 	for _, stream := range []string{"SUNCLY_JOBS_a", "SUNCLY_RESULTS_a"} {
-		check(t, must(jetstream.New(operator)).DeleteStream(t.Context(), stream))
+		expect.OK(t, expect.Must(jetstream.New(operator)).DeleteStream(t.Context(), stream))
 	}
 	close(calls.release)
 	f.allPassedOnce(id)
@@ -113,19 +114,19 @@ func TestAWithheldTranscriptFailsTheAttestation(t *testing.T) {
 	f.startOrchestrator()
 	submission := f.submission("a")
 	submission.Concurrency = 1
-	id := must(f.as("approver").Submit(t.Context(), submission)).ID
+	id := expect.Must(f.as("approver").Submit(t.Context(), submission)).ID
 
 	// The test is the runner of the first job; a real one does the rest.
 	conn, self := f.connect("runner-a"), queue.Worker{ID: "by-hand", Pool: "a", Slots: 1, Leaving: true}
-	ctx, stop := context.WithTimeout(t.Context(), patience)
+	ctx, stop := context.WithTimeout(t.Context(), expect.Patience)
 	defer stop()
 	conn.PullJobs(ctx, "a", 1, func(delivery *queue.Delivery) {
 		defer delivery.Done()
 		defer stop()
 		run, _, err := delivery.Job()
-		check(t, err)
-		equal(t, "try", must(conn.Sync(ctx, queue.Sync{Worker: self, Asks: []queue.Ticket{{RunRef: run, Token: "T"}}})).Grants[0].Number, 1)
-		must(conn.Sync(ctx, queue.Sync{Worker: self, Finished: []queue.Finished{{Token: "T", Withheld: true}}}))
+		expect.OK(t, err)
+		expect.Equal(t, "try", expect.Must(conn.Sync(ctx, queue.Sync{Worker: self, Asks: []queue.Ticket{{RunRef: run, Token: "T"}}})).Grants[0].Number, 1)
+		expect.Must(conn.Sync(ctx, queue.Sync{Worker: self, Finished: []queue.Finished{{Token: "T", Withheld: true}}}))
 	})
 	f.startRunner("a")
 
@@ -133,6 +134,6 @@ func TestAWithheldTranscriptFailsTheAttestation(t *testing.T) {
 	if header := status.Attestation; header.Status != evidence.Failed || !strings.Contains(header.Reason, "withheld") || status.Decision != nil {
 		t.Errorf("ended as %s (%s), with the decision %v", header.Status, header.Reason, status.Decision)
 	}
-	equal(t, "missing", status.Missing, []evidence.Missing{{TestCaseID: status.Results[0].TestCaseID, Reason: evidence.Withheld, Attempts: [][2]int{{1, 1}}}})
-	equal(t, "passes, calls and cost", []int{record.Counts.Pass, f.agent.Calls(), record.CostTotal}, []int{record.Planned - 1, record.Planned - 1, record.Planned})
+	expect.Equal(t, "missing", status.Missing, []evidence.Missing{{TestCaseID: status.Results[0].TestCaseID, Reason: evidence.Withheld, Attempts: [][2]int{{1, 1}}}})
+	expect.Equal(t, "passes, calls and cost", []int{record.Counts.Pass, f.agent.Calls(), record.CostTotal}, []int{record.Planned - 1, record.Planned - 1, record.Planned})
 }

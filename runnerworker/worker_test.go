@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"suncly/internal/a2a"
+	"suncly/internal/expect"
 	"suncly/internal/job"
 	"suncly/internal/queue"
 	"suncly/mockagents"
@@ -37,29 +38,29 @@ type stage struct {
 
 func newStage(t *testing.T, jobs int, agentDelay time.Duration) *stage {
 	t.Parallel()
-	server := must(queue.StartPrivate(filepath.Join(t.TempDir(), "nats"), pool))
+	server := expect.Must(queue.StartPrivate(filepath.Join(t.TempDir(), "nats"), pool))
 	t.Cleanup(server.Close)
 	s := &stage{
-		t: t, conn: must(queue.Connect(server.LocalAccess(queue.RoleOrchestrator), queue.Options{InMemory: true})),
-		agent: must(mockagents.Start("honest", mockagents.Options{Delay: agentDelay})), requests: make(chan queue.SyncRequest, 64), stopped: make(chan struct{}),
+		t: t, conn: expect.Must(queue.Connect(server.LocalAccess(queue.RoleOrchestrator), queue.Options{InMemory: true})),
+		agent: expect.Must(mockagents.Start("honest", mockagents.Options{Delay: agentDelay})), requests: make(chan queue.SyncRequest, 64), stopped: make(chan struct{}),
 	}
 	t.Cleanup(s.conn.Close)
 	t.Cleanup(s.agent.Close)
-	check(t, s.conn.ListenToRunners(t.Context(), s.requests))
-	check(t, s.conn.EnsurePool(t.Context(), pool))
+	expect.OK(t, s.conn.ListenToRunners(t.Context(), s.requests))
+	expect.OK(t, s.conn.EnsurePool(t.Context(), pool))
 	origin, _, _ := strings.Cut(s.agent.CardURL(), "/.well-known")
-	spec := must(json.Marshal(job.Spec{
+	spec := expect.Must(json.Marshal(job.Spec{
 		Target: a2a.Interface{URL: origin + "/a2a", Binding: a2a.JSONRPC, Version: a2a.V1}, SandboxDeclared: true, TimeoutMS: time.Hour.Milliseconds(),
 		Turns: []job.Turn{{Parts: []a2a.Part{{Text: new("Where is order 7?")}}, LatencyLimitMS: 1000}},
 	}))
 	for ordinal := range jobs {
-		check(t, s.conn.PublishJob(pool, strconv.Itoa(ordinal), queue.Job{RunRef: queue.RunRef{Attestation: "x", Ordinal: ordinal}, Spec: spec}))
+		expect.OK(t, s.conn.PublishJob(pool, strconv.Itoa(ordinal), queue.Job{RunRef: queue.RunRef{Attestation: "x", Ordinal: ordinal}, Spec: spec}))
 	}
 	for s.queued() < jobs {
 		time.Sleep(time.Millisecond)
 	}
 
-	runner, conn := must(New(Config{Pool: pool, Slots: 16})), must(queue.Connect(server.RunnerAccess(pool), queue.Options{}))
+	runner, conn := expect.Must(New(Config{Pool: pool, Slots: 16})), expect.Must(queue.Connect(server.RunnerAccess(pool), queue.Options{}))
 	var ctx context.Context
 	ctx, s.drain = context.WithCancel(t.Context())
 	go func() {
@@ -76,9 +77,9 @@ func newStage(t *testing.T, jobs int, agentDelay time.Duration) *stage {
 	return s
 }
 
-func (s *stage) queued() int { return len(must(s.conn.QueuedJobs(s.t.Context(), pool))) }
+func (s *stage) queued() int { return len(expect.Must(s.conn.QueuedJobs(s.t.Context(), pool))) }
 
-func (s *stage) results() int { return len(must(s.conn.WaitingResults(s.t.Context(), pool))) }
+func (s *stage) results() int { return len(expect.Must(s.conn.WaitingResults(s.t.Context(), pool))) }
 
 // answerUntil answers each sync with what reply returns.
 func (s *stage) answerUntil(done func() bool, reply func(queue.Sync) queue.SyncReply) {
@@ -209,19 +210,5 @@ func TestAFullGateHoldsUpOnlyItsOwnAgentAndKeepsTheOrder(t *testing.T) {
 	calls.Wait()
 	if !slices.Equal(order, []int{0, 1, 2, 3, 4}) {
 		t.Errorf("order: %v", order)
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

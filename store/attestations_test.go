@@ -10,18 +10,19 @@ import (
 
 	"suncly/internal/canon"
 	"suncly/internal/evidence"
+	"suncly/internal/expect"
 )
 
 func TestARepeatedRequestStartsOneAttestation(t *testing.T) {
 	suite(t, func(t *testing.T, f fixture) {
 		ids := make([]string, 4)
 		f.atOnce(len(ids), func(i int, own fixture) {
-			ids[i] = must(own.Begin(t.Context(), "same", "fleet", newPlan(1), 3, Terms{})).Plan.ID
+			ids[i] = expect.Must(own.Begin(t.Context(), "same", "fleet", newPlan(1), 3, Terms{})).Plan.ID
 		})
 		found, ok, err := f.ByRequest(t.Context(), "same")
-		check(t, err)
-		equal(t, "ids", slices.Compact(ids), []string{found.Plan.ID})
-		equal(t, "stored", ok && found.Planned == 3 && found.Queue == "fleet" && f.count(t, "attestations") == 1, true)
+		expect.OK(t, err)
+		expect.Equal(t, "ids", slices.Compact(ids), []string{found.Plan.ID})
+		expect.Equal(t, "stored", ok && found.Planned == 3 && found.Queue == "fleet" && f.count(t, "attestations") == 1, true)
 		if _, ok, err = f.ByRequest(t.Context(), "other"); ok || err != nil {
 			t.Errorf("another request: found %v, %v", ok, err)
 		}
@@ -36,11 +37,11 @@ func TestFindTakesAUniquePrefixWithinThePool(t *testing.T) {
 			f.begin(plan)
 		}
 		for _, c := range [][3]string{{"ab12-01", "", "ab12-01"}, {" AB13\n", "", "ab13-00"}, {"ab12", "payments", "ab12-ff"}} {
-			equal(t, c[0], must(f.Find(t.Context(), c[0], c[1])).Plan.ID, c[2])
+			expect.Equal(t, c[0], expect.Must(f.Find(t.Context(), c[0], c[1])).Plan.ID, c[2])
 		}
-		refused(t, errorOf(f.Find(t.Context(), "ab12", "")), "ambiguous_id")
+		expect.Refused(t, expect.ErrorOf(f.Find(t.Context(), "ab12", "")), "ambiguous_id")
 		for _, id := range []string{"ab12-ff", "", "%", "ab1_", "ab\x00", "\xff", "cd"} {
-			refused(t, errorOf(f.Find(t.Context(), id, "default")), "not_found")
+			expect.Refused(t, expect.ErrorOf(f.Find(t.Context(), id, "default")), "not_found")
 		}
 	})
 }
@@ -52,8 +53,8 @@ func TestListFilters(t *testing.T) {
 		overruled, flagged, closing, queued := f.begin(newPlan(1)), f.begin(newPlan(1)), f.begin(newPlan(1)), f.begin(elsewhere)
 		f.seal(overruled, decided(evidence.Flag))
 		f.seal(flagged, decided(evidence.Flag))
-		check(t, f.AddDecision(t.Context(), overruled.Seq, 1, *decided(evidence.Approve), nil))
-		check(t, f.BeginClosing(t.Context(), f.lease, closing.Seq, evidence.Completed, ""))
+		expect.OK(t, f.AddDecision(t.Context(), overruled.Seq, 1, *decided(evidence.Approve), nil))
+		expect.OK(t, f.BeginClosing(t.Context(), f.lease, closing.Seq, evidence.Completed, ""))
 
 		for _, c := range []struct {
 			filter Filter
@@ -69,7 +70,7 @@ func TestListFilters(t *testing.T) {
 			{Filter{IDs: []string{queued.Plan.ID, flagged.Plan.ID}, Pool: "default"}, []Attestation{flagged}},
 			{Filter{Agent: "' OR 1 = 1 --"}, nil},
 		} {
-			if got := must(f.List(t.Context(), c.filter)); !slices.EqualFunc(got, c.want, func(a, b Attestation) bool { return a.Seq == b.Seq }) {
+			if got := expect.Must(f.List(t.Context(), c.filter)); !slices.EqualFunc(got, c.want, func(a, b Attestation) bool { return a.Seq == b.Seq }) {
 				t.Errorf("%+v: got %d rows: %+v", c.filter, len(got), got)
 			}
 		}
@@ -84,19 +85,19 @@ func TestSealingHappensOnceAndOnlyAfterClosingBegan(t *testing.T) {
 			Results: []evidence.Result{{Counts: evidence.Counts{Pass: 3, Fail: 2}}, {Counts: evidence.Counts{Pass: 1, Inconclusive: 1}}},
 		}
 		notOwner(t, f.Seal(ctx, f.lease, a.Seq, signed, nil))
-		check(t, f.BeginClosing(ctx, f.lease, a.Seq, evidence.Failed, "first"))
-		check(t, f.BeginClosing(ctx, f.lease, a.Seq, evidence.Completed, "second"))
-		check(t, f.RequestCancel(ctx, a.Seq))
+		expect.OK(t, f.BeginClosing(ctx, f.lease, a.Seq, evidence.Failed, "first"))
+		expect.OK(t, f.BeginClosing(ctx, f.lease, a.Seq, evidence.Completed, "second"))
+		expect.OK(t, f.RequestCancel(ctx, a.Seq))
 		a.Phase, a.Status, a.Reason = PhaseClosing, evidence.Failed, "first"
-		equal(t, "closing", f.reread(a), a)
+		expect.Equal(t, "closing", f.reread(a), a)
 
-		check(t, f.Seal(ctx, f.lease, a.Seq, signed, map[string][]byte{"envelope": []byte("signed")}))
+		expect.OK(t, f.Seal(ctx, f.lease, a.Seq, signed, map[string][]byte{"envelope": []byte("signed")}))
 		notOwner(t, f.Seal(ctx, f.lease, a.Seq, signed, map[string][]byte{"other": []byte("x")}))
-		check(t, f.RequestCancel(ctx, a.Seq))
+		expect.OK(t, f.RequestCancel(ctx, a.Seq))
 		a.Phase, a.Status, a.Reason, a.FinishedAt, a.Decision = PhaseClosed, signed.Status, signed.Reason, noon, signed.Decision
 		a.Counts = evidence.Counts{Pass: 4, Fail: 2, Inconclusive: 1}
-		equal(t, "closed", f.reread(a), a)
-		equal(t, "documents", must(f.Documents(ctx, a.Seq, "")), map[string][]byte{"envelope": []byte("signed")})
+		expect.Equal(t, "closed", f.reread(a), a)
+		expect.Equal(t, "documents", expect.Must(f.Documents(ctx, a.Seq, "")), map[string][]byte{"envelope": []byte("signed")})
 	})
 }
 
@@ -112,34 +113,34 @@ func TestDecisionsFormOneChain(t *testing.T) {
 				t.Error(err)
 			}
 		})
-		equal(t, "winners", winners.Load(), 1)
-		equal(t, "a gap", errors.Is(f.AddDecision(ctx, a.Seq, 3, *decided(evidence.Approve), nil), ErrDecidedMeanwhile), true)
-		equal(t, "before the policy's", errors.Is(f.AddDecision(ctx, undecided.Seq, 0, *decided(evidence.Approve), nil), ErrDecidedMeanwhile), true)
-		equal(t, "in force", f.reread(a).Decision, decided(evidence.Block))
-		equal(t, "newest documents", must(f.Documents(ctx, a.Seq, "")), map[string][]byte{"envelope": []byte("signed"), "report": []byte("second")})
-		equal(t, "one document", must(f.Documents(ctx, a.Seq, "report")), map[string][]byte{"report": []byte("second")})
-		equal(t, "documents kept", f.count(t, "documents"), 3)
+		expect.Equal(t, "winners", winners.Load(), 1)
+		expect.Equal(t, "a gap", errors.Is(f.AddDecision(ctx, a.Seq, 3, *decided(evidence.Approve), nil), ErrDecidedMeanwhile), true)
+		expect.Equal(t, "before the policy's", errors.Is(f.AddDecision(ctx, undecided.Seq, 0, *decided(evidence.Approve), nil), ErrDecidedMeanwhile), true)
+		expect.Equal(t, "in force", f.reread(a).Decision, decided(evidence.Block))
+		expect.Equal(t, "newest documents", expect.Must(f.Documents(ctx, a.Seq, "")), map[string][]byte{"envelope": []byte("signed"), "report": []byte("second")})
+		expect.Equal(t, "one document", expect.Must(f.Documents(ctx, a.Seq, "report")), map[string][]byte{"report": []byte("second")})
+		expect.Equal(t, "documents kept", f.count(t, "documents"), 3)
 	})
 }
 
 func TestApprovalsAreNumberedOnceEach(t *testing.T) {
 	suite(t, func(t *testing.T, f fixture) {
 		f.atOnce(4, func(_ int, own fixture) {
-			equal(t, "the same contract", own.approve("orders", contractSaying("same")).Version, 1)
-			equal(t, "the same card", own.SaveCard(t.Context(), "sha256:card", []byte("{}")), nil)
+			expect.Equal(t, "the same contract", own.approve("orders", contractSaying("same")).Version, 1)
+			expect.Equal(t, "the same card", own.SaveCard(t.Context(), "sha256:card", []byte("{}")), nil)
 		})
 		f.atOnce(4, func(i int, own fixture) { own.approve("orders", contractSaying(fmt.Sprint(i))) })
 		var versions []int
-		for _, approval := range must(f.Approvals(t.Context(), "orders", "sha256:card")) {
+		for _, approval := range expect.Must(f.Approvals(t.Context(), "orders", "sha256:card")) {
 			versions = append(versions, approval.Version)
-			equal(t, "content", must(f.Contract(t.Context(), "orders", approval.ContractRef)).Hash(), approval.ContentHash)
-			equal(t, "approver and time", approval.ApprovedBy == "reviewer" && approval.ApprovedAt.Equal(noon), true)
+			expect.Equal(t, "content", expect.Must(f.Contract(t.Context(), "orders", approval.ContractRef)).Hash(), approval.ContentHash)
+			expect.Equal(t, "approver and time", approval.ApprovedBy == "reviewer" && approval.ApprovedAt.Equal(noon), true)
 		}
-		equal(t, "versions", versions, []int{5, 4, 3, 2, 1})
-		equal(t, "another agent's first", f.approve("billing", contractSaying("same")).Version, 1)
-		equal(t, "another card's", len(must(f.Approvals(t.Context(), "orders", "sha256:other"))), 0)
+		expect.Equal(t, "versions", versions, []int{5, 4, 3, 2, 1})
+		expect.Equal(t, "another agent's first", f.approve("billing", contractSaying("same")).Version, 1)
+		expect.Equal(t, "another card's", len(expect.Must(f.Approvals(t.Context(), "orders", "sha256:other"))), 0)
 		for _, ref := range []evidence.ContractRef{{Version: 1, ContentHash: contractSaying("edited").Hash()}, {Version: 9}} {
-			if errorOf(f.Contract(t.Context(), "orders", ref)) == nil {
+			if expect.ErrorOf(f.Contract(t.Context(), "orders", ref)) == nil {
 				t.Errorf("%+v was loaded", ref)
 			}
 		}
@@ -151,9 +152,9 @@ func TestAgentRecordsComeNewestFirst(t *testing.T) {
 		first := AgentRecord{evidence.Agent{Name: "bestellungen-ü", Owner: "shop", RiskLevel: evidence.RiskHigh}, "reviewer", noon}
 		second := first
 		second.RiskLevel = evidence.RiskLow
-		check(t, errors.Join(f.RecordAgent(t.Context(), first), f.RecordAgent(t.Context(), second)))
-		equal(t, "records", must(f.AgentRecords(t.Context(), first.Name)), []AgentRecord{second, first})
-		equal(t, "another agent's", len(must(f.AgentRecords(t.Context(), "other"))), 0)
+		expect.OK(t, errors.Join(f.RecordAgent(t.Context(), first), f.RecordAgent(t.Context(), second)))
+		expect.Equal(t, "records", expect.Must(f.AgentRecords(t.Context(), first.Name)), []AgentRecord{second, first})
+		expect.Equal(t, "another agent's", len(expect.Must(f.AgentRecords(t.Context(), "other"))), 0)
 	})
 }
 
@@ -162,30 +163,30 @@ func TestOutsideBytesComeBackAsTheyWere(t *testing.T) {
 		const text = "a\x00b \\x00 '; \u202e 🙂"
 		ctx, odd := t.Context(), []byte("\ufeff{\"z\":1, \"a\":2}\xff\xfe"+text)
 
-		check(t, f.SaveCard(ctx, "sha256:card", odd))
-		equal(t, "card", must(f.Card(ctx, canon.Digest(odd))), odd)
-		if errorOf(f.Card(ctx, "sha256:unknown")) == nil {
+		expect.OK(t, f.SaveCard(ctx, "sha256:card", odd))
+		expect.Equal(t, "card", expect.Must(f.Card(ctx, canon.Digest(odd))), odd)
+		if expect.ErrorOf(f.Card(ctx, "sha256:unknown")) == nil {
 			t.Error("an unknown card was found")
 		}
 		content := contractSaying(text)
 		content.TestCases[0].SkillID = text
-		equal(t, "contract", must(f.Contract(ctx, "orders", f.approve("orders", content).ContractRef)).Hash(), content.Hash())
+		expect.Equal(t, "contract", expect.Must(f.Contract(ctx, "orders", f.approve("orders", content).ContractRef)).Hash(), content.Hash())
 
-		a := must(f.Begin(ctx, "key", f.lease.Queue, newPlan(2), 1, Terms{Policy: odd, Baseline: odd[1:]}))
-		equal(t, "terms", must(f.Terms(ctx, a.Seq)), Terms{odd, odd[1:]})
+		a := expect.Must(f.Begin(ctx, "key", f.lease.Queue, newPlan(2), 1, Terms{Policy: odd, Baseline: odd[1:]}))
+		expect.Equal(t, "terms", expect.Must(f.Terms(ctx, a.Seq)), Terms{odd, odd[1:]})
 		first, second := f.granted(a, 0, 1), f.granted(a, 0, 2)
 		transcript := transcriptOf(second, evidence.Fail)
 		transcript.Judgement.Checks[0].Seen = strings.Repeat(text, 100_000)
-		f.record(must(UnansweredResult(first, evidence.Try{Unanswered: text}, noon)), must(RunResult(second, transcript)))
-		equal(t, "try", must(Evidence(must(f.Tries(ctx, first.RunKey))))[0].Unanswered, text)
-		equal(t, "transcript", evidence.Same(must(f.Transcript(ctx, first.RunKey)), transcript), true)
+		f.record(expect.Must(UnansweredResult(first, evidence.Try{Unanswered: text}, noon)), expect.Must(RunResult(second, transcript)))
+		expect.Equal(t, "try", expect.Must(Evidence(expect.Must(f.Tries(ctx, first.RunKey))))[0].Unanswered, text)
+		expect.Equal(t, "transcript", evidence.Same(expect.Must(f.Transcript(ctx, first.RunKey)), transcript), true)
 
-		check(t, f.BeginClosing(ctx, f.lease, a.Seq, evidence.Failed, string(odd)))
-		equal(t, "reason", f.reread(a).Reason, string(odd))
+		expect.OK(t, f.BeginClosing(ctx, f.lease, a.Seq, evidence.Failed, string(odd)))
+		expect.Equal(t, "reason", f.reread(a).Reason, string(odd))
 		decision := decided(evidence.Block)
 		decision.Reasons = []string{text}
-		check(t, f.Seal(ctx, f.lease, a.Seq, &evidence.Predicate{Reason: text, Decision: decision}, map[string][]byte{"report": odd}))
-		equal(t, "document", must(f.Documents(ctx, a.Seq, "report"))["report"], odd)
-		equal(t, "decision", f.reread(a).Decision, decision)
+		expect.OK(t, f.Seal(ctx, f.lease, a.Seq, &evidence.Predicate{Reason: text, Decision: decision}, map[string][]byte{"report": odd}))
+		expect.Equal(t, "document", expect.Must(f.Documents(ctx, a.Seq, "report"))["report"], odd)
+		expect.Equal(t, "decision", f.reread(a).Decision, decision)
 	})
 }

@@ -4,14 +4,13 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"reflect"
 	"sync"
 	"testing"
 	"time"
 
 	"suncly/internal/contract"
 	"suncly/internal/evidence"
-	"suncly/internal/fault"
+	"suncly/internal/expect"
 	"suncly/internal/pgtest"
 )
 
@@ -42,8 +41,8 @@ func onBoth(t *testing.T, test func(t *testing.T, at Location)) {
 	t.Run("postgres", func(t *testing.T) {
 		t.Parallel()
 		pgtest.Require(t)
-		check(t, launchPostgres())
-		test(t, Location{DatabaseURL: must(postgres.NewDatabase())})
+		expect.OK(t, launchPostgres())
+		test(t, Location{DatabaseURL: expect.Must(postgres.NewDatabase())})
 	})
 }
 
@@ -62,14 +61,14 @@ type fixture struct {
 
 func newFixture(t *testing.T, at Location) fixture {
 	f := fixture{t: t, at: at, lease: Lease{Queue: "fleet", Holder: "first"}}.reopen()
-	equal(t, "leads", must(f.Lead(t.Context(), f.lease, time.Hour)), true)
+	expect.Equal(t, "leads", expect.Must(f.Lead(t.Context(), f.lease, time.Hour)), true)
 	return f
 }
 
 // reopen gives the fixture connections of its own, as another process would have.
 func (f fixture) reopen() fixture {
-	f.Store = must(Open(f.t.Context(), f.at))
-	f.t.Cleanup(func() { check(f.t, f.Close()) })
+	f.Store = expect.Must(Open(f.t.Context(), f.at))
+	f.t.Cleanup(func() { expect.OK(f.t, f.Close()) })
 	return f
 }
 
@@ -100,10 +99,12 @@ func newPlan(budget int) evidence.Plan {
 }
 
 func (f fixture) begin(plan evidence.Plan) Attestation {
-	return must(f.Begin(f.t.Context(), "request "+plan.ID, f.lease.Queue, plan, 1000, Terms{}))
+	return expect.Must(f.Begin(f.t.Context(), "request "+plan.ID, f.lease.Queue, plan, 1000, Terms{}))
 }
 
-func (f fixture) reread(a Attestation) Attestation { return must(f.Find(f.t.Context(), a.Plan.ID, "")) }
+func (f fixture) reread(a Attestation) Attestation {
+	return expect.Must(f.Find(f.t.Context(), a.Plan.ID, ""))
+}
 
 func tryOf(a Attestation, ordinal, number int) Try {
 	return Try{RunKey: RunKey{a.Seq, ordinal}, Number: number, Token: fmt.Sprintf("token-%d-%d-%d", a.Seq, ordinal, number), Worker: "runner-1"}
@@ -114,7 +115,7 @@ func (f fixture) grant(tries ...Try) error { return f.Grant(f.t.Context(), f.lea
 func (f fixture) granted(a Attestation, ordinal, number int) Try {
 	f.t.Helper()
 	try := tryOf(a, ordinal, number)
-	check(f.t, f.grant(try))
+	expect.OK(f.t, f.grant(try))
 	return try
 }
 
@@ -126,19 +127,21 @@ func transcriptOf(try Try, verdict evidence.Verdict) *evidence.Transcript {
 }
 
 func answer(try Try, verdict evidence.Verdict) Result {
-	return must(RunResult(try, transcriptOf(try, verdict)))
+	return expect.Must(RunResult(try, transcriptOf(try, verdict)))
 }
 
 func noAnswer(try Try, retryAt time.Time) Result {
-	return must(UnansweredResult(try, evidence.Try{Number: try.Number, Unanswered: "connection refused"}, retryAt))
+	return expect.Must(UnansweredResult(try, evidence.Try{Number: try.Number, Unanswered: "connection refused"}, retryAt))
 }
 
-func (f fixture) record(results ...Result) []Fate { return must(f.Record(f.t.Context(), results)) }
+func (f fixture) record(results ...Result) []Fate {
+	return expect.Must(f.Record(f.t.Context(), results))
+}
 
 func (f fixture) seal(a Attestation, decision *evidence.Decision) {
 	f.t.Helper()
-	check(f.t, f.BeginClosing(f.t.Context(), f.lease, a.Seq, evidence.Completed, ""))
-	check(f.t, f.Seal(f.t.Context(), f.lease, a.Seq, &evidence.Predicate{Status: evidence.Completed, FinishedAt: noon, Decision: decision},
+	expect.OK(f.t, f.BeginClosing(f.t.Context(), f.lease, a.Seq, evidence.Completed, ""))
+	expect.OK(f.t, f.Seal(f.t.Context(), f.lease, a.Seq, &evidence.Predicate{Status: evidence.Completed, FinishedAt: noon, Decision: decision},
 		map[string][]byte{"envelope": []byte("signed"), "report": []byte("first")}))
 }
 
@@ -153,7 +156,7 @@ func contractSaying(text string) contract.Contract {
 }
 
 func (f fixture) approve(agent string, content contract.Contract) Approval {
-	return must(f.Approve(f.t.Context(), agent, content, Approval{
+	return expect.Must(f.Approve(f.t.Context(), agent, content, Approval{
 		ContractRef: evidence.ContractRef{ApprovedBy: "reviewer", ApprovedAt: noon}, CardURL: "https://agent.example.com/card",
 	}))
 }
@@ -173,36 +176,6 @@ func (s *Store) raw(t *testing.T, statements ...string) error {
 func (s *Store) count(t *testing.T, table string) int {
 	t.Helper()
 	rows, _, err := queryOne(t.Context(), s.backend.reader(), scanValue[int], "SELECT count(*) FROM "+table)
-	check(t, err)
+	expect.OK(t, err)
 	return rows
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func errorOf[T any](_ T, err error) error { return err }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-func refused(t *testing.T, err error, code string) {
-	t.Helper()
-	if !fault.Is(err, code) || fault.From(err).Hint == "" {
-		t.Errorf("got %v, want %s with a hint", err, code)
-	}
 }

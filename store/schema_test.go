@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"suncly/internal/evidence"
+	"suncly/internal/expect"
 )
 
 // protected maps each table of evidence to one of its columns.
@@ -22,8 +23,8 @@ var protected = map[string]string{
 
 func TestRuleEvidenceIsImmutable(t *testing.T) {
 	suite(t, func(t *testing.T, f fixture) {
-		check(t, f.RecordAgent(t.Context(), AgentRecord{Agent: evidence.Agent{Name: "orders", RiskLevel: evidence.RiskHigh}}))
-		check(t, f.SaveCard(t.Context(), "sha256:card", []byte("{}")))
+		expect.OK(t, f.RecordAgent(t.Context(), AgentRecord{Agent: evidence.Agent{Name: "orders", RiskLevel: evidence.RiskHigh}}))
+		expect.OK(t, f.SaveCard(t.Context(), "sha256:card", []byte("{}")))
 		f.approve("orders", contractSaying("hello"))
 		a := f.begin(newPlan(1))
 		f.record(answer(f.granted(a, 0, 1), evidence.Fail))
@@ -47,7 +48,7 @@ func TestRuleEvidenceIsImmutable(t *testing.T) {
 					t.Errorf("%s: %v", statement, err)
 				}
 			}
-			equal(t, "rows of "+table, f.count(t, table), rows)
+			expect.Equal(t, "rows of "+table, f.count(t, table), rows)
 		}
 	})
 }
@@ -59,18 +60,18 @@ func TestEveryTableIsProtectedOrAWorkingOne(t *testing.T) {
 			"postgres": `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`,
 		}[f.Kind()]
 		working := map[string]bool{}
-		for _, table := range must(queryAll(t.Context(), f.backend.reader(), scanValue[string], query)) {
+		for _, table := range expect.Must(queryAll(t.Context(), f.backend.reader(), scanValue[string], query)) {
 			if protected[table] == "" {
 				working[table] = true
 			}
 		}
-		equal(t, "unprotected tables", working, map[string]bool{"tries": true, "queues": true, "schema_migrations": true})
+		expect.Equal(t, "unprotected tables", working, map[string]bool{"tries": true, "queues": true, "schema_migrations": true})
 	})
 }
 
 func connect(t *testing.T, at Location) *Store {
-	s := must(Connect(t.Context(), at))
-	t.Cleanup(func() { check(t, s.Close()) })
+	s := expect.Must(Connect(t.Context(), at))
+	t.Cleanup(func() { expect.OK(t, s.Close()) })
 	return s
 }
 
@@ -79,19 +80,19 @@ func TestMigrationsApplyOnceHoweverManyRunThem(t *testing.T) {
 		var applied atomic.Int32
 		var group sync.WaitGroup
 		for range 4 {
-			group.Go(func() { applied.Add(int32(must(connect(t, at).Migrate(t.Context())))) })
+			group.Go(func() { applied.Add(int32(expect.Must(connect(t, at).Migrate(t.Context())))) })
 		}
 		group.Wait()
 		s := connect(t, at)
-		equal(t, "steps applied", int(applied.Load()), len(s.migrations()))
-		equal(t, "steps when repeated", must(s.Migrate(t.Context())), 0)
-		equal(t, "problems", must(s.Check(t.Context())), nil)
+		expect.Equal(t, "steps applied", int(applied.Load()), len(s.migrations()))
+		expect.Equal(t, "steps when repeated", expect.Must(s.Migrate(t.Context())), 0)
+		expect.Equal(t, "problems", expect.Must(s.Check(t.Context())), nil)
 	})
 }
 
 func oneProblem(t *testing.T, s *Store, about string) {
 	t.Helper()
-	if problems := must(s.Check(t.Context())); len(problems) != 1 || !strings.Contains(problems[0], about) {
+	if problems := expect.Must(s.Check(t.Context())); len(problems) != 1 || !strings.Contains(problems[0], about) {
 		t.Errorf("got %q, want one problem about %s", problems, about)
 	}
 }
@@ -100,13 +101,13 @@ func TestAnotherSchemaVersionIsRefusedAndLeftAlone(t *testing.T) {
 	onBoth(t, func(t *testing.T, at Location) {
 		s := connect(t, at)
 		oneProblem(t, s, "suncly db migrate")
-		must(s.Migrate(t.Context()))
-		check(t, s.raw(t, `INSERT INTO schema_migrations VALUES (999)`))
+		expect.Must(s.Migrate(t.Context()))
+		expect.OK(t, s.raw(t, `INSERT INTO schema_migrations VALUES (999)`))
 
-		refused(t, errorOf(Open(t.Context(), at)), "store_too_new")
-		refused(t, errorOf(s.Migrate(t.Context())), "store_too_new")
+		expect.Refused(t, expect.ErrorOf(Open(t.Context(), at)), "store_too_new")
+		expect.Refused(t, expect.ErrorOf(s.Migrate(t.Context())), "store_too_new")
 		oneProblem(t, s, "upgrade Suncly")
-		equal(t, "version", must(s.schemaVersion(t.Context(), s.backend.reader())), 999)
+		expect.Equal(t, "version", expect.Must(s.schemaVersion(t.Context(), s.backend.reader())), 999)
 	})
 }
 
@@ -120,7 +121,7 @@ func TestCheckFindsATriggerThatNoLongerProtects(t *testing.T) {
 		}
 		if f.Kind() == "postgres" {
 			const intact = create + `BEFORE DELETE ON runs FOR EACH ROW EXECUTE FUNCTION refuse_change(); `
-			check(t, f.raw(t, `CREATE FUNCTION allow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN OLD; END'`))
+			expect.OK(t, f.raw(t, `CREATE FUNCTION allow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN OLD; END'`))
 			drop, sabotage = drop+` ON runs`, map[string]string{
 				"disabled":      intact + `ALTER TABLE runs DISABLE TRIGGER runs_no_delete`,
 				"replicas only": intact + `ALTER TABLE runs ENABLE REPLICA TRIGGER runs_no_delete`,
@@ -132,14 +133,14 @@ func TestCheckFindsATriggerThatNoLongerProtects(t *testing.T) {
 		sabotage["missing"] = `SELECT 1`
 		for name, statement := range sabotage {
 			t.Run(name, func(t *testing.T) {
-				check(t, f.raw(t, drop, statement))
+				expect.OK(t, f.raw(t, drop, statement))
 				oneProblem(t, f.Store, "runs_no_delete")
 			})
 		}
-		check(t, f.raw(t, drop))
-		_, repair, _ := strings.Cut(must(f.Check(t.Context()))[0], "it should be: ")
-		check(t, f.raw(t, repair))
-		equal(t, "problems after the advised repair", must(f.Check(t.Context())), nil)
+		expect.OK(t, f.raw(t, drop))
+		_, repair, _ := strings.Cut(expect.Must(f.Check(t.Context()))[0], "it should be: ")
+		expect.OK(t, f.raw(t, repair))
+		expect.Equal(t, "problems after the advised repair", expect.Must(f.Check(t.Context())), nil)
 	})
 }
 
@@ -150,8 +151,8 @@ func TestACancelledWriteLeavesTheStoreUsable(t *testing.T) {
 		if err := f.SaveCard(cancelled, "sha256:card", []byte("{}")); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
-		equal(t, "cards", f.count(t, "card_versions"), 0)
-		check(t, f.reopen().SaveCard(t.Context(), "sha256:card", []byte("{}")))
+		expect.Equal(t, "cards", f.count(t, "card_versions"), 0)
+		expect.OK(t, f.reopen().SaveCard(t.Context(), "sha256:card", []byte("{}")))
 	})
 }
 
@@ -159,7 +160,7 @@ func TestAWriterBehindAFrozenProcessCanBeInterrupted(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, Location{Home: t.TempDir()})
 	frozen := f.reopen()
-	check(t, frozen.backend.write(t.Context(), func(querier) error {
+	expect.OK(t, frozen.backend.write(t.Context(), func(querier) error {
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		defer cancel()
 		if f.SaveCard(ctx, "sha256:card", []byte("{}")) == nil {
@@ -167,8 +168,8 @@ func TestAWriterBehindAFrozenProcessCanBeInterrupted(t *testing.T) {
 		}
 		return nil
 	}))
-	check(t, f.SaveCard(t.Context(), "sha256:card", []byte("{}")))
-	check(t, frozen.SaveCard(t.Context(), "sha256:card", []byte("[]")))
+	expect.OK(t, f.SaveCard(t.Context(), "sha256:card", []byte("{}")))
+	expect.OK(t, frozen.SaveCard(t.Context(), "sha256:card", []byte("[]")))
 }
 
 func TestTheHomeMayHaveAnyName(t *testing.T) {
@@ -176,20 +177,20 @@ func TestTheHomeMayHaveAnyName(t *testing.T) {
 	parent := t.TempDir()
 	home := filepath.Join(parent, "my home?mode=memory#1 %41 ü")
 	f := newFixture(t, Location{Home: home})
-	equal(t, "found by a second handle", f.reopen().reread(f.begin(newPlan(3))).Plan.Settings.Budget, 3)
-	must(os.Stat(filepath.Join(home, "store", "suncly.db")))
-	equal(t, "entries beside the home", len(must(os.ReadDir(parent))), 1)
+	expect.Equal(t, "found by a second handle", f.reopen().reread(f.begin(newPlan(3))).Plan.Settings.Budget, 3)
+	expect.Must(os.Stat(filepath.Join(home, "store", "suncly.db")))
+	expect.Equal(t, "entries beside the home", len(expect.Must(os.ReadDir(parent))), 1)
 }
 
 func TestAnUnusablePlaceIsRefusedWithoutItsPassword(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
 	file := filepath.Join(home, "store", "suncly.db")
-	check(t, errors.Join(os.Mkdir(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(strings.Repeat("not a database ", 100)), 0o600)))
-	refused(t, errorOf(Open(t.Context(), Location{Home: home})), "store_unavailable")
-	refused(t, errorOf(Open(t.Context(), Location{Home: file})), "store_unavailable")
+	expect.OK(t, errors.Join(os.Mkdir(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(strings.Repeat("not a database ", 100)), 0o600)))
+	expect.Refused(t, expect.ErrorOf(Open(t.Context(), Location{Home: home})), "store_unavailable")
+	expect.Refused(t, expect.ErrorOf(Open(t.Context(), Location{Home: file})), "store_unavailable")
 
-	malformed := errorOf(Open(t.Context(), Location{DatabaseURL: "postgres://suncly:hunter2%zz@:port/"}))
-	refused(t, malformed, "store_misconfigured")
-	equal(t, "quotes the password", strings.Contains(malformed.Error(), "hunter2"), false)
+	malformed := expect.ErrorOf(Open(t.Context(), Location{DatabaseURL: "postgres://suncly:hunter2%zz@:port/"}))
+	expect.Refused(t, malformed, "store_misconfigured")
+	expect.Equal(t, "quotes the password", strings.Contains(malformed.Error(), "hunter2"), false)
 }

@@ -2,9 +2,7 @@ package queue
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
-	"reflect"
 	"sync"
 	"testing"
 	"time"
@@ -13,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"suncly/internal/evidence"
-	"suncly/internal/fault"
+	"suncly/internal/expect"
 )
 
 const (
@@ -31,26 +29,26 @@ type fleet struct {
 
 func startFleet(t *testing.T) fleet {
 	t.Parallel()
-	f := fleet{server: must(StartPrivate(filepath.Join(t.TempDir(), "nats"), pool)), metrics: prometheus.NewRegistry()}
+	f := fleet{server: expect.Must(StartPrivate(filepath.Join(t.TempDir(), "nats"), pool)), metrics: prometheus.NewRegistry()}
 	t.Cleanup(f.server.Close)
 	for role, conn := range map[string]**Conn{RoleOrchestrator: &f.orchestrator, RoleJudge: &f.judge, runnerPrefix + pool: &f.runner} {
 		*conn = connect(t, f.server.access(role), Options{InMemory: true, Metrics: prometheus.WrapRegistererWith(prometheus.Labels{"role": role}, f.metrics)})
 	}
-	check(t, f.orchestrator.EnsurePool(t.Context(), pool))
+	expect.OK(t, f.orchestrator.EnsurePool(t.Context(), pool))
 	return f
 }
 
 func connect(t *testing.T, access Access, options Options) *Conn {
 	t.Helper()
 	conn, err := Connect(access, options)
-	check(t, err)
+	expect.OK(t, err)
 	t.Cleanup(conn.Close)
 	return conn
 }
 
 // counted sums a counter over all roles.
 func (f fleet) counted(name string) (sum int) {
-	for _, family := range must(f.metrics.Gather()) {
+	for _, family := range expect.Must(f.metrics.Gather()) {
 		for _, metric := range family.GetMetric() {
 			if family.GetName() == name {
 				sum += int(metric.GetCounter().GetValue())
@@ -76,7 +74,7 @@ func pulling(t *testing.T, pull func(context.Context, func(*Delivery))) <-chan *
 		})
 	}()
 	t.Cleanup(func() {
-		eventually(t, "the puller stops", func() bool {
+		expect.Eventually(t, "the puller stops", func() bool {
 			mu.Lock()
 			defer mu.Unlock()
 			for _, delivery := range all {
@@ -104,8 +102,8 @@ func jobOf(attestation string, ordinal int) Job {
 func offer(t *testing.T, orchestrator *Conn, pool string, jobs ...Job) {
 	t.Helper()
 	for _, job := range jobs {
-		check(t, orchestrator.PublishJob(pool, jobSubject(pool, job.RunRef), job))
-		eventually(t, "the job is queued", func() bool { return must(orchestrator.QueuedJobs(t.Context(), pool))[job.RunRef] })
+		expect.OK(t, orchestrator.PublishJob(pool, jobSubject(pool, job.RunRef), job))
+		expect.Eventually(t, "the job is queued", func() bool { return expect.Must(orchestrator.QueuedJobs(t.Context(), pool))[job.RunRef] })
 	}
 }
 
@@ -118,14 +116,14 @@ func send(ctx context.Context, runner *Conn, pool string, result Result) error {
 }
 
 func messagesIn(t *testing.T, orchestrator *Conn, stream string) int {
-	return int(must(orchestrator.js.Stream(t.Context(), stream)).CachedInfo().State.Msgs)
+	return int(expect.Must(orchestrator.js.Stream(t.Context(), stream)).CachedInfo().State.Msgs)
 }
 
 // settle returns once the server has seen all that the connections sent.
 func settle(t *testing.T, conns ...*Conn) {
 	t.Helper()
 	for _, conn := range conns {
-		check(t, conn.nats.FlushTimeout(patience))
+		expect.OK(t, conn.nats.FlushTimeout(patience))
 	}
 }
 
@@ -145,44 +143,5 @@ func closed(signal <-chan struct{}) bool {
 		return true
 	default:
 		return false
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for began := time.Now(); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Since(began) > patience {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func errorOf[T any](_ T, err error) error { return err }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %.400s, want %.400s", what, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
-	}
-}
-
-func refused(t *testing.T, err error, code string) {
-	t.Helper()
-	if !fault.Is(err, code) || fault.From(err).Hint == "" {
-		t.Errorf("got %v, want %s with a hint", err, code)
 	}
 }

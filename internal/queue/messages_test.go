@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"suncly/internal/evidence"
+	"suncly/internal/expect"
 	"suncly/internal/fault"
 	"suncly/internal/limits"
 )
@@ -19,9 +20,9 @@ import (
 func golden[T any](t *testing.T, value T, body string) {
 	t.Helper()
 	text := `{"suncly_message":1,"body":` + body + `}`
-	equal(t, "written", string(must(encode(value))), text)
-	equal(t, "read", must(decode[T]([]byte(text))), value)
-	equal(t, "read with a new key", must(decode[T]([]byte(strings.Replace(text, `"body":{`, `"body":{"later":[1],`, 1)))), value)
+	expect.Equal(t, "written", string(expect.Must(encode(value))), text)
+	expect.Equal(t, "read", expect.Must(decode[T]([]byte(text))), value)
+	expect.Equal(t, "read with a new key", expect.Must(decode[T]([]byte(strings.Replace(text, `"body":{`, `"body":{"later":[1],`, 1)))), value)
 }
 
 // Processes of different releases share these. A change that is not a new key needs a new format number.
@@ -48,13 +49,13 @@ func TestMessagesKeepTheirReleasedForm(t *testing.T) {
 	golden(t, answer[string]{Value: "v"}, `{"value":"v"}`)
 	golden(t, answer[string]{Fault: &fault.Error{Code: "c", Message: "m", Hint: "h"}, Exit: fault.ExitRefused}, `{"fault":{"code":"c","message":"m","hint":"h"},"exit":3}`)
 
-	equal(t, "subjects", []string{jobSubject("p", run), resultSubject("p", Layer1, run, 2), chunkSubject("p", ticket, "0")},
+	expect.Equal(t, "subjects", []string{jobSubject("p", run), resultSubject("p", Layer1, run, 2), chunkSubject("p", ticket, "0")},
 		[]string{"suncly.jobs.p.att.7", "suncly.results.p.new.att.7.2", "suncly.results.p.chunk.att.TOKEN.0"})
 }
 
 func TestAnUnknownVersionIsNamedWhateverItsShape(t *testing.T) {
 	for _, text := range []string{`{"suncly_message":2,"body":{}}`, `{"suncly_message":2,"body":"another shape"}`} {
-		if err := errorOf(decode[Sync]([]byte(text))); !errors.Is(err, ErrMalformed) || !strings.Contains(err.Error(), "version 2") {
+		if err := expect.ErrorOf(decode[Sync]([]byte(text))); !errors.Is(err, ErrMalformed) || !strings.Contains(err.Error(), "version 2") {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
@@ -62,7 +63,7 @@ func TestAnUnknownVersionIsNamedWhateverItsShape(t *testing.T) {
 
 func TestTheFullestSyncFitsOneMessage(t *testing.T) {
 	token := rand.Text()
-	fullest := must(encode(Sync{
+	fullest := expect.Must(encode(Sync{
 		Worker: NewWorker(RoleRunner), Held: slices.Repeat([]string{token}, MaxSlots),
 		Asks:     slices.Repeat([]Ticket{{RunRef{strings.Repeat("a", 36), limits.PlannedRuns}, token}}, SyncBatch),
 		Finished: slices.Repeat([]Finished{{token, true, true, limits.Timeout.Microseconds()}}, SyncBatch),
@@ -74,10 +75,10 @@ func TestTheFullestSyncFitsOneMessage(t *testing.T) {
 
 func TestPoolNames(t *testing.T) {
 	for _, name := range []string{"default", "0", "eu-west_1", strings.Repeat("a", 48)} {
-		check(t, CheckPool(name))
+		expect.OK(t, CheckPool(name))
 	}
 	for _, name := range []string{"", "a.b", "*", ">", "a b", "A", "../a", "-a", "a\n", strings.Repeat("a", 49)} {
-		refused(t, CheckPool(name), "usage")
+		expect.Refused(t, CheckPool(name), "usage")
 	}
 }
 
@@ -93,10 +94,10 @@ func (r received) Data() []byte    { return r.data }
 
 func FuzzDecode(f *testing.F) {
 	run := RunRef{"x", 0}
-	f.Add(must(encode(resultOf("x", 0, 1, "text"))))
-	f.Add(must(encode(Result{Ticket: Ticket{run, "T"}, Number: 1, Chunks: &Chunks{Count: 2}})))
-	f.Add(must(encode(jobOf("x", 0))))
-	f.Add(must(encode(Sync{Asks: []Ticket{{run, "T"}}, Held: []string{"T"}})))
+	f.Add(expect.Must(encode(resultOf("x", 0, 1, "text"))))
+	f.Add(expect.Must(encode(Result{Ticket: Ticket{run, "T"}, Number: 1, Chunks: &Chunks{Count: 2}})))
+	f.Add(expect.Must(encode(jobOf("x", 0))))
+	f.Add(expect.Must(encode(Sync{Asks: []Ticket{{run, "T"}}, Held: []string{"T"}})))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		result, resultErr := (&Delivery{Pool: pool, message: received{subject: resultSubject(pool, Layer1, run, 1), data: data}}).Result(Layer1)
 		if resultErr == nil && (result.RunRef != run || !result.Valid() || result.Bytes() < 0 || result.Bytes() > limits.TranscriptBytes) {
@@ -106,7 +107,7 @@ func FuzzDecode(f *testing.F) {
 		if jobErr == nil && (ref != run || len(spec.Turns) == 0) {
 			t.Errorf("accepted %+v, %+v", ref, spec)
 		}
-		for _, err := range []error{resultErr, jobErr, errorOf(decode[Sync](data)), errorOf(decode[SyncReply](data)), errorOf(decode[JudgeReport](data))} {
+		for _, err := range []error{resultErr, jobErr, expect.ErrorOf(decode[Sync](data)), expect.ErrorOf(decode[SyncReply](data)), expect.ErrorOf(decode[JudgeReport](data))} {
 			if err != nil {
 				malformed(t, err)
 			}

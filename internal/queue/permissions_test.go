@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"suncly/internal/expect"
 )
 
 // tenants is a least-privilege server with the pools a and b.
@@ -21,7 +22,7 @@ func startTenants(t *testing.T) tenants {
 	t.Parallel()
 	s := tenants{configured: startConfigured(t, ServerConfig{Pools: []string{"a", "b"}}), t: t}
 	s.orchestrator = s.as(RoleOrchestrator)
-	check(t, errors.Join(s.orchestrator.EnsurePool(t.Context(), "a"), s.orchestrator.EnsurePool(t.Context(), "b")))
+	expect.OK(t, errors.Join(s.orchestrator.EnsurePool(t.Context(), "a"), s.orchestrator.EnsurePool(t.Context(), "b")))
 	return s
 }
 
@@ -31,7 +32,7 @@ func (s tenants) as(name string) *Conn { return connect(s.t, s.login(name), Opti
 func (s tenants) allows(name string, act func(*nats.Conn) error) bool {
 	conn := s.as(name)
 	defer conn.Close()
-	check(s.t, act(conn.nats))
+	expect.OK(s.t, act(conn.nats))
 	settle(s.t, conn)
 	return !errors.Is(conn.nats.LastError(), nats.ErrPermissionViolation)
 }
@@ -47,7 +48,7 @@ func (s tenants) onlyThese(may map[string]string, act func(conn *nats.Conn, subj
 				allowed = append(allowed, name)
 			}
 		}
-		equal(s.t, "who may use "+subject, strings.Join(allowed, " "), names)
+		expect.Equal(s.t, "who may use "+subject, strings.Join(allowed, " "), names)
 	}
 }
 
@@ -100,7 +101,7 @@ func TestWhoMaySubscribe(t *testing.T) {
 		"_INBOX_approver.>":     "approver",
 		"_INBOX_judge.>":        "judge",
 		"_INBOX_orchestrator.>": "",
-	}, func(conn *nats.Conn, subject string) error { return errorOf(conn.SubscribeSync(subject)) })
+	}, func(conn *nats.Conn, subject string) error { return expect.ErrorOf(conn.SubscribeSync(subject)) })
 }
 
 func TestEachRoleCanDoItsOwnWork(t *testing.T) {
@@ -110,19 +111,19 @@ func TestEachRoleCanDoItsOwnWork(t *testing.T) {
 		runner := s.as(runnerPrefix + pool)
 		offer(t, s.orchestrator, pool, jobOf(pool, 0))
 		job := next(t, pullJobs(t, runner, pool, 1))
-		check(t, send(ctx, runner, pool, resultOf(pool, 0, 1, strings.Repeat("a", pieceBytes))))
+		expect.OK(t, send(ctx, runner, pool, resultOf(pool, 0, 1, strings.Repeat("a", pieceBytes))))
 		job.Done()
 		result := next(t, pullResults(t, judge, pool, Layer1))
-		judge.DropChunks(ctx, pool, must(judge.Join(ctx, pool, must(result.Result(Layer1)))))
+		judge.DropChunks(ctx, pool, expect.Must(judge.Join(ctx, pool, expect.Must(result.Result(Layer1)))))
 		result.Done()
-		eventually(t, "both streams are empty", func() bool {
+		expect.Eventually(t, "both streams are empty", func() bool {
 			return messagesIn(t, s.orchestrator, jobsStreamPrefix+pool)+messagesIn(t, s.orchestrator, resultsStreamPrefix+pool) == 0
 		})
 	}
 }
 
 func (s tenants) serveScope() {
-	check(s.t, ServeAPI(s.t.Context(), s.orchestrator, "submit", func(_ context.Context, pool, _ string) (string, error) { return "pool " + pool, nil }))
+	expect.OK(s.t, ServeAPI(s.t.Context(), s.orchestrator, "submit", func(_ context.Context, pool, _ string) (string, error) { return "pool " + pool, nil }))
 	settle(s.t, s.orchestrator)
 }
 
@@ -135,10 +136,10 @@ func TestTheLoginDecidesACallersScope(t *testing.T) {
 		conn := connect(t, access, Options{})
 		return Call[string](t.Context(), conn, conn.APIRoute("submit"), "")
 	}
-	equal(t, "submitter", must(submit("submitter-a", "")), "pool a")
-	equal(t, "approver", must(submit(approverIdentity, "")), "pool ")
+	expect.Equal(t, "submitter", expect.Must(submit("submitter-a", "")), "pool a")
+	expect.Equal(t, "approver", expect.Must(submit(approverIdentity, "")), "pool ")
 	for _, c := range [][2]string{{"submitter-a", "submitter-b"}, {"submitter-a", approverIdentity}, {"runner-a", ""}, {"runner-a", "submitter-a"}} {
-		refused(t, errorOf(submit(c[0], c[1])), "not_permitted")
+		expect.Refused(t, expect.ErrorOf(submit(c[0], c[1])), "not_permitted")
 	}
 }
 
@@ -146,17 +147,17 @@ func TestTheOrchestratorRepliesToInboxesOnly(t *testing.T) {
 	s := startTenants(t)
 	s.serveScope()
 	requests := make(chan SyncRequest, 2)
-	check(t, s.orchestrator.ListenToRunners(t.Context(), requests))
+	expect.OK(t, s.orchestrator.ListenToRunners(t.Context(), requests))
 	settle(t, s.orchestrator)
 
 	elsewhere, runner := jobSubject("b", RunRef{"x", 0}), s.as("runner-a")
-	check(t, s.as("submitter-a").nats.PublishRequest(apiRoot+"pool.a.submit", elsewhere, must(encode(""))))
-	check(t, runner.nats.PublishRequest(syncRoot+"a", elsewhere, must(encode(Sync{Worker: Worker{ID: "dishonest"}}))))
-	check(t, runner.nats.PublishRequest(syncRoot+"a", runner.nats.NewInbox(), must(encode(Sync{Worker: Worker{ID: "honest"}}))))
+	expect.OK(t, s.as("submitter-a").nats.PublishRequest(apiRoot+"pool.a.submit", elsewhere, expect.Must(encode(""))))
+	expect.OK(t, runner.nats.PublishRequest(syncRoot+"a", elsewhere, expect.Must(encode(Sync{Worker: Worker{ID: "dishonest"}}))))
+	expect.OK(t, runner.nats.PublishRequest(syncRoot+"a", runner.nats.NewInbox(), expect.Must(encode(Sync{Worker: Worker{ID: "honest"}}))))
 
-	equal(t, "first sync passed on", next(t, requests).Worker.ID, "honest")
-	eventually(t, "both are set aside", func() bool { return messagesIn(t, s.orchestrator, asideStream) == 2 })
-	equal(t, "pool b's jobs", messagesIn(t, s.orchestrator, jobsStreamPrefix+"b"), 0)
+	expect.Equal(t, "first sync passed on", next(t, requests).Worker.ID, "honest")
+	expect.Eventually(t, "both are set aside", func() bool { return messagesIn(t, s.orchestrator, asideStream) == 2 })
+	expect.Equal(t, "pool b's jobs", messagesIn(t, s.orchestrator, jobsStreamPrefix+"b"), 0)
 }
 
 // JetStream answers with its own rights wherever the reply subject points, and permissions cannot stop that. A runner
@@ -164,24 +165,24 @@ func TestTheOrchestratorRepliesToInboxesOnly(t *testing.T) {
 func TestJetStreamsRepliesForgeNothingInAnotherPool(t *testing.T) {
 	s := startTenants(t)
 	runner, victim := s.as("runner-a"), resultOf("y", 0, 1, "forged")
-	stream, sequence := must(s.orchestrator.js.Stream(t.Context(), resultsStreamPrefix+"b")), uint64(0)
+	stream, sequence := expect.Must(s.orchestrator.js.Stream(t.Context(), resultsStreamPrefix+"b")), uint64(0)
 	offer(t, s.orchestrator, "a", jobOf("x", 0))
 	const ack = "$JS.ACK.SUNCLY_JOBS_a.runners.1.1.1.1.0"
 	for subject, body := range map[string][]byte{
-		resultSubject("a", Layer1, victim.RunRef, 1):      must(encode(victim)),
-		"$JS.API.CONSUMER.INFO.SUNCLY_JOBS_a.runners":     must(encode(victim)),
+		resultSubject("a", Layer1, victim.RunRef, 1):      expect.Must(encode(victim)),
+		"$JS.API.CONSUMER.INFO.SUNCLY_JOBS_a.runners":     expect.Must(encode(victim)),
 		"$JS.API.CONSUMER.MSG.NEXT.SUNCLY_JOBS_a.runners": []byte(`{"no_wait":true}`),
 	} {
-		check(t, runner.nats.PublishRequest(subject, resultSubject("b", Layer1, victim.RunRef, 1), body))
+		expect.OK(t, runner.nats.PublishRequest(subject, resultSubject("b", Layer1, victim.RunRef, 1), body))
 		var litter *jetstream.RawStreamMsg
 		sequence++
-		eventually(t, "the reply is in pool b's stream", func() bool {
+		expect.Eventually(t, "the reply is in pool b's stream", func() bool {
 			litter, _ = stream.GetMsg(t.Context(), sequence)
 			return litter != nil
 		})
-		malformed(t, errorOf((&Delivery{Pool: "b", message: received{subject: litter.Subject, data: litter.Data}}).Result(Layer1)))
+		malformed(t, expect.ErrorOf((&Delivery{Pool: "b", message: received{subject: litter.Subject, data: litter.Data}}).Result(Layer1)))
 	}
 	for reply, allowed := range map[string]bool{"_INBOX_runner-a.own": true, "$JS.API.STREAM.PURGE.SUNCLY_JOBS_b": false} {
-		equal(t, "reply subject "+reply, s.allows("runner-a", func(conn *nats.Conn) error { return conn.PublishRequest(ack, reply, nil) }), allowed)
+		expect.Equal(t, "reply subject "+reply, s.allows("runner-a", func(conn *nats.Conn) error { return conn.PublishRequest(ack, reply, nil) }), allowed)
 	}
 }

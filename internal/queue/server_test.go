@@ -11,11 +11,12 @@ import (
 	"testing"
 
 	"github.com/gofrs/flock"
+	"suncly/internal/expect"
 )
 
 func writeFile(t *testing.T, content []byte) string {
 	path := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(path, content, 0o600))
+	expect.OK(t, os.WriteFile(path, content, 0o600))
 	return path
 }
 
@@ -24,8 +25,8 @@ func TestTheEmbeddedServerNeedsLoginsBeyondLoopback(t *testing.T) {
 	// With the folder locked no server can start, so nothing listens whether or not the guard holds.
 	dir := filepath.Join(t.TempDir(), "nats")
 	lock := flock.New(LockFile(dir))
-	check(t, lock.Lock())
-	defer func() { check(t, lock.Unlock()) }()
+	expect.OK(t, lock.Lock())
+	defer func() { expect.OK(t, lock.Unlock()) }()
 
 	const login = "authorization { users = [{user: u, password: p}] }\n"
 	for _, c := range []struct{ listen, config, code string }{
@@ -45,24 +46,24 @@ func TestTheEmbeddedServerNeedsLoginsBeyondLoopback(t *testing.T) {
 		if c.config != "" {
 			file = writeFile(t, []byte(c.config))
 		}
-		refused(t, errorOf(StartShared(dir, c.listen, file)), c.code)
+		expect.Refused(t, expect.ErrorOf(StartShared(dir, c.listen, file)), c.code)
 	}
 }
 
 func TestATakenPortIsRefusedAndLeavesTheFolderFree(t *testing.T) {
 	f := startFleet(t)
 	dir := filepath.Join(t.TempDir(), "nats")
-	refused(t, errorOf(StartShared(dir, f.server.nats.Addr().String(), "")), "nats_unavailable")
-	server := must(StartShared(dir, "127.0.0.1:0", ""))
+	expect.Refused(t, expect.ErrorOf(StartShared(dir, f.server.nats.Addr().String(), "")), "nats_unavailable")
+	server := expect.Must(StartShared(dir, "127.0.0.1:0", ""))
 	defer server.Close()
-	equal(t, "authenticates", server.Authenticates(), false)
-	check(t, connect(t, server.LocalAccess(RoleOrchestrator), Options{}).EnsurePool(t.Context(), pool))
+	expect.Equal(t, "authenticates", server.Authenticates(), false)
+	expect.OK(t, connect(t, server.LocalAccess(RoleOrchestrator), Options{}).EnsurePool(t.Context(), pool))
 }
 
 func TestThePrivateServerRefusesStrangers(t *testing.T) {
 	f := startFleet(t)
 	runner, address := f.server.RunnerAccess(pool), f.server.nats.Addr().String()
-	equal(t, "on loopback", strings.HasPrefix(address, "127.0.0.1:"), true)
+	expect.Equal(t, "on loopback", strings.HasPrefix(address, "127.0.0.1:"), true)
 	for _, access := range []Access{
 		{URL: runner.URL},
 		{URL: runner.URL, User: runner.User, Password: "hunter2"},
@@ -70,13 +71,13 @@ func TestThePrivateServerRefusesStrangers(t *testing.T) {
 		{URL: "nats://judge:hunter2@" + address},
 		{URL: "nats://judge:hunter2%zz@" + address},
 	} {
-		err := errorOf(Connect(access, Options{}))
-		if refused(t, err, "nats_unavailable"); err != nil && strings.Contains(err.Error(), "hunter2") {
+		err := expect.ErrorOf(Connect(access, Options{}))
+		if expect.Refused(t, err, "nats_unavailable"); err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the password is in %q", err)
 		}
 	}
-	equal(t, "identity from the URL", connect(t, Access{URL: "nats://" + runner.User + ":" + runner.Password + "@" + address}, Options{}).identity, runner.User)
-	equal(t, "identity from a token", Access{URL: "nats://hunter2@" + address}.identity(), "")
+	expect.Equal(t, "identity from the URL", connect(t, Access{URL: "nats://" + runner.User + ":" + runner.Password + "@" + address}, Options{}).identity, runner.User)
+	expect.Equal(t, "identity from a token", Access{URL: "nats://hunter2@" + address}.identity(), "")
 }
 
 // configured is a server started from the files that ServerConfig.Write wrote.
@@ -87,7 +88,7 @@ type configured struct {
 
 func startConfigured(t *testing.T, config ServerConfig) configured {
 	dir := filepath.Join(t.TempDir(), "my config")
-	server := must(StartShared("", "127.0.0.1:0", must(config.Write(dir))[0]))
+	server := expect.Must(StartShared("", "127.0.0.1:0", expect.Must(config.Write(dir))[0]))
 	t.Cleanup(server.Close)
 	return configured{server, dir}
 }
@@ -95,7 +96,7 @@ func startConfigured(t *testing.T, config ServerConfig) configured {
 // login reads a role's environment file.
 func (c configured) login(name string) Access {
 	settings := map[string]string{}
-	for line := range strings.FieldsSeq(string(must(os.ReadFile(filepath.Join(c.dir, name+".env"))))) {
+	for line := range strings.FieldsSeq(string(expect.Must(os.ReadFile(filepath.Join(c.dir, name+".env"))))) {
 		key, value, _ := strings.Cut(line, "=")
 		settings[key] = value
 	}
@@ -108,31 +109,31 @@ func TestTLS(t *testing.T) {
 	lender := httptest.NewTLSServer(nil)
 	lender.Close()
 	cert := writeFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
-	key := writeFile(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey))}))
+	key := writeFile(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: expect.Must(x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey))}))
 	server := startConfigured(t, ServerConfig{Pools: []string{pool}, CertFile: cert, KeyFile: key})
 
 	access := server.login(RoleOrchestrator)
-	refused(t, errorOf(Connect(access, Options{})), "nats_unavailable")
+	expect.Refused(t, expect.ErrorOf(Connect(access, Options{})), "nats_unavailable")
 	access.CAFile = cert
 	conn := connect(t, access, Options{})
-	equal(t, "encrypted", must(conn.nats.TLSConnectionState()).HandshakeComplete, true)
-	check(t, conn.EnsurePool(t.Context(), pool))
-	check(t, connect(t, server.LocalAccess(RoleOrchestrator), Options{}).EnsurePool(t.Context(), pool))
+	expect.Equal(t, "encrypted", expect.Must(conn.nats.TLSConnectionState()).HandshakeComplete, true)
+	expect.OK(t, conn.EnsurePool(t.Context(), pool))
+	expect.OK(t, connect(t, server.LocalAccess(RoleOrchestrator), Options{}).EnsurePool(t.Context(), pool))
 }
 
 func TestAddingAPoolKeepsTheOthersAndTheirPasswords(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	read := func(name string) string { return string(must(os.ReadFile(filepath.Join(dir, name)))) }
-	must(ServerConfig{Pools: []string{"a"}, Listen: "127.0.0.1:4222"}.Write(dir))
+	read := func(name string) string { return string(expect.Must(os.ReadFile(filepath.Join(dir, name)))) }
+	expect.Must(ServerConfig{Pools: []string{"a"}, Listen: "127.0.0.1:4222"}.Write(dir))
 	before := read("runner-a.env")
-	for _, path := range must(ServerConfig{Pools: []string{"b"}}.Write(dir)) {
-		equal(t, "others' access to "+path, must(os.Stat(path)).Mode().Perm()&0o077, 0)
+	for _, path := range expect.Must(ServerConfig{Pools: []string{"b"}}.Write(dir)) {
+		expect.Equal(t, "others' access to "+path, expect.Must(os.Stat(path)).Mode().Perm()&0o077, 0)
 	}
-	refused(t, errorOf(ServerConfig{CertFile: "cert.pem", KeyFile: "key.pem"}.Write(dir)), "file_exists")
-	equal(t, "login", read("runner-a.env"), before)
+	expect.Refused(t, expect.ErrorOf(ServerConfig{CertFile: "cert.pem", KeyFile: "key.pem"}.Write(dir)), "file_exists")
+	expect.Equal(t, "login", read("runner-a.env"), before)
 	for _, name := range []string{"runner-a.env", "runner-b.env", "submitter-b.env"} {
-		equal(t, "times the server has the password of "+name, strings.Count(read(usersFile), passwordLine.FindStringSubmatch(read(name))[1]), 1)
+		expect.Equal(t, "times the server has the password of "+name, strings.Count(read(usersFile), passwordLine.FindStringSubmatch(read(name))[1]), 1)
 	}
 }
 
@@ -142,7 +143,7 @@ func TestABadServerConfigWritesNothing(t *testing.T) {
 	for _, config := range []ServerConfig{
 		{Pools: []string{"../a"}}, {Listen: "4222"}, {CertFile: "cert.pem"},
 	} {
-		refused(t, errorOf(config.Write(dir)), "usage")
+		expect.Refused(t, expect.ErrorOf(config.Write(dir)), "usage")
 	}
-	equal(t, "the folder is absent", errors.Is(errorOf(os.Stat(dir)), os.ErrNotExist), true)
+	expect.Equal(t, "the folder is absent", errors.Is(expect.ErrorOf(os.Stat(dir)), os.ErrNotExist), true)
 }

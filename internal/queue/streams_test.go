@@ -7,12 +7,13 @@ import (
 	"testing"
 
 	"suncly/internal/evidence"
+	"suncly/internal/expect"
 )
 
 func ordinalOf(t *testing.T, delivery *Delivery) int {
 	t.Helper()
 	run, _, err := delivery.Job()
-	check(t, err)
+	expect.OK(t, err)
 	return run.Ordinal
 }
 
@@ -24,14 +25,14 @@ func TestARunnerTakesOnlyWhatItHasSlotsFor(t *testing.T) {
 
 	// Had the full runner fetched ahead, the idle one would get later jobs, or redeliveries.
 	idle := pullJobs(t, f.runner, pool, 1)
-	equal(t, "jobs", []int{ordinalOf(t, first), ordinalOf(t, second), ordinalOf(t, next(t, idle))}, []int{0, 1, 2})
+	expect.Equal(t, "jobs", []int{ordinalOf(t, first), ordinalOf(t, second), ordinalOf(t, next(t, idle))}, []int{0, 1, 2})
 	first.Done()
-	equal(t, "job for the freed slot", ordinalOf(t, next(t, busy)), 3)
-	equal(t, "redeliveries", f.counted("suncly_redeliveries_total"), 0)
+	expect.Equal(t, "job for the freed slot", ordinalOf(t, next(t, busy)), 3)
+	expect.Equal(t, "redeliveries", f.counted("suncly_redeliveries_total"), 0)
 
 	second.Later(0)
-	equal(t, "job that was handed back", ordinalOf(t, next(t, busy)), 1)
-	equal(t, "redeliveries", f.counted("suncly_redeliveries_total"), 1)
+	expect.Equal(t, "job that was handed back", ordinalOf(t, next(t, busy)), 1)
+	expect.Equal(t, "redeliveries", f.counted("suncly_redeliveries_total"), 1)
 }
 
 func TestPullingEndsOnlyWhenItsDeliveriesAreFinished(t *testing.T) {
@@ -46,34 +47,34 @@ func TestPullingEndsOnlyWhenItsDeliveriesAreFinished(t *testing.T) {
 	held := next(t, deliveries)
 	drain()
 	offer(t, f.orchestrator, pool, jobOf("x", 1))
-	equal(t, "stopped while it held a job", closed(stopped), false)
+	expect.Equal(t, "stopped while it held a job", closed(stopped), false)
 	held.Done()
 	next(t, stopped)
-	equal(t, "jobs taken while draining", len(deliveries), 0)
+	expect.Equal(t, "jobs taken while draining", len(deliveries), 0)
 }
 
 func TestALargeResultTravelsInChunks(t *testing.T) {
 	f := startFleet(t)
 	ctx, results := t.Context(), pullResults(t, f.judge, pool, Layer1)
-	overhead := len(must(encode(resultOf("x", 0, 1, "."))))
+	overhead := len(expect.Must(encode(resultOf("x", 0, 1, "."))))
 	for size, chunks := range map[int]int{pieceBytes: 0, pieceBytes + 1: 2, 3 * pieceBytes: 3} {
 		sent := resultOf("x", 0, 1, strings.Repeat("0123456789", size)[:size-overhead+1])
-		check(t, send(ctx, f.runner, pool, sent))
+		expect.OK(t, send(ctx, f.runner, pool, sent))
 		delivery := next(t, results)
-		got := must(delivery.Result(Layer1))
-		equal(t, "bytes to reserve", got.Bytes(), int64(chunks*pieceBytes))
-		equal(t, "waiting", must(f.orchestrator.WaitingResults(ctx, pool)), map[RunRef]int{sent.RunRef: 1})
-		equal(t, "record", must(f.judge.Join(ctx, pool, got)).Try.Unanswered, sent.Try.Unanswered)
+		got := expect.Must(delivery.Result(Layer1))
+		expect.Equal(t, "bytes to reserve", got.Bytes(), int64(chunks*pieceBytes))
+		expect.Equal(t, "waiting", expect.Must(f.orchestrator.WaitingResults(ctx, pool)), map[RunRef]int{sent.RunRef: 1})
+		expect.Equal(t, "record", expect.Must(f.judge.Join(ctx, pool, got)).Try.Unanswered, sent.Try.Unanswered)
 
 		if chunks > 0 {
 			other := got
 			other.Chunks = &Chunks{Count: chunks, Digest: "sha256:other"}
-			malformed(t, errorOf(f.judge.Join(ctx, pool, other)))
+			malformed(t, expect.ErrorOf(f.judge.Join(ctx, pool, other)))
 			f.judge.DropChunks(ctx, pool, got)
-			malformed(t, errorOf(f.judge.Join(ctx, pool, got)))
+			malformed(t, expect.ErrorOf(f.judge.Join(ctx, pool, got)))
 		}
 		delivery.Done()
-		eventually(t, "the stream is empty", func() bool { return messagesIn(t, f.orchestrator, resultsStreamPrefix+pool) == 0 })
+		expect.Eventually(t, "the stream is empty", func() bool { return messagesIn(t, f.orchestrator, resultsStreamPrefix+pool) == 0 })
 	}
 }
 
@@ -87,7 +88,7 @@ func malformed(t *testing.T, err error) {
 func TestUnreadableMessagesAreSetAsideAndCounted(t *testing.T) {
 	f := startFleet(t)
 	run := RunRef{"x", 0}
-	text := func(result Result) string { return string(must(encode(result))) }
+	text := func(result Result) string { return string(expect.Must(encode(result))) }
 	ticket := resultOf("x", 0, 1, "").Ticket
 	badResults := []string{
 		"", "secret, not JSON", strings.Repeat("[", 100_000), `{"body":{}}`,
@@ -99,18 +100,18 @@ func TestUnreadableMessagesAreSetAsideAndCounted(t *testing.T) {
 	}
 	results := pullResults(t, f.judge, pool, Layer1)
 	for _, bad := range badResults {
-		check(t, f.runner.publish(t.Context(), resultSubject(pool, Layer1, run, 1), []byte(bad)))
+		expect.OK(t, f.runner.publish(t.Context(), resultSubject(pool, Layer1, run, 1), []byte(bad)))
 		delivery := next(t, results)
-		err := errorOf(delivery.Result(Layer1))
+		err := expect.ErrorOf(delivery.Result(Layer1))
 		if !errors.Is(err, ErrMalformed) || strings.Contains(err.Error(), "secret") {
 			t.Fatalf("%.80q: %v", bad, err)
 		}
 		delivery.SetAside(err)
 	}
-	badJobs := [][]byte{[]byte("{"), must(encode(jobOf("x", 1))), must(encode(Job{run, []byte("{}")}))}
+	badJobs := [][]byte{[]byte("{"), expect.Must(encode(jobOf("x", 1))), expect.Must(encode(Job{run, []byte("{}")}))}
 	jobs := pullJobs(t, f.runner, pool, 1)
 	for _, bad := range badJobs {
-		check(t, f.orchestrator.publish(t.Context(), jobSubject(pool, run), bad))
+		expect.OK(t, f.orchestrator.publish(t.Context(), jobSubject(pool, run), bad))
 		delivery := next(t, jobs)
 		_, _, err := delivery.Job()
 		malformed(t, err)
@@ -118,8 +119,8 @@ func TestUnreadableMessagesAreSetAsideAndCounted(t *testing.T) {
 	}
 
 	total := len(badResults) + len(badJobs)
-	equal(t, "counted", f.counted("suncly_messages_set_aside_total"), total)
-	eventually(t, "all have moved to the other stream", func() bool {
+	expect.Equal(t, "counted", f.counted("suncly_messages_set_aside_total"), total)
+	expect.Eventually(t, "all have moved to the other stream", func() bool {
 		return messagesIn(t, f.orchestrator, asideStream) == total &&
 			messagesIn(t, f.orchestrator, resultsStreamPrefix+pool)+messagesIn(t, f.orchestrator, jobsStreamPrefix+pool) == 0
 	})
@@ -129,32 +130,32 @@ func TestAForwardedResultKeepsWaitingForItsOwnModel(t *testing.T) {
 	f := startFleet(t)
 	ctx, stage := t.Context(), ModelStage(evidence.ModelPin{ID: "model.1 >", RubricHash: "r"})
 	for _, other := range []evidence.ModelPin{{ID: "model.2", RubricHash: "r"}, {ID: "model.1 >", RubricHash: "s"}} {
-		equal(t, "same stage for another pin", ModelStage(other) == stage, false)
+		expect.Equal(t, "same stage for another pin", ModelStage(other) == stage, false)
 	}
 	sent := resultOf("x", 7, 2, "a")
-	check(t, errors.Join(send(ctx, f.runner, pool, sent), send(ctx, f.runner, pool, resultOf("x", 7, 10, "b"))))
+	expect.OK(t, errors.Join(send(ctx, f.runner, pool, sent), send(ctx, f.runner, pool, resultOf("x", 7, 10, "b"))))
 	delivery := next(t, pullResults(t, f.judge, pool, Layer1))
-	check(t, delivery.Forward(ctx, sent, stage))
+	expect.OK(t, delivery.Forward(ctx, sent, stage))
 	delivery.Done()
 
 	forwarded := next(t, pullResults(t, f.judge, pool, stage))
-	equal(t, "result", must(forwarded.Result(stage)).Ticket, sent.Ticket)
-	equal(t, "earliest", must(f.judge.EarliestWaiting(ctx, pool, sent.RunRef)), 2)
-	equal(t, "another run's", must(f.judge.EarliestWaiting(ctx, pool, RunRef{"x", 70})), 0)
+	expect.Equal(t, "result", expect.Must(forwarded.Result(stage)).Ticket, sent.Ticket)
+	expect.Equal(t, "earliest", expect.Must(f.judge.EarliestWaiting(ctx, pool, sent.RunRef)), 2)
+	expect.Equal(t, "another run's", expect.Must(f.judge.EarliestWaiting(ctx, pool, RunRef{"x", 70})), 0)
 	forwarded.Done()
-	eventually(t, "the later try is the earliest", func() bool { return must(f.judge.EarliestWaiting(ctx, pool, sent.RunRef)) == 10 })
+	expect.Eventually(t, "the later try is the earliest", func() bool { return expect.Must(f.judge.EarliestWaiting(ctx, pool, sent.RunRef)) == 10 })
 }
 
 func TestForgetRemovesOneAttestationOnly(t *testing.T) {
 	f := startFleet(t)
 	ctx := t.Context()
 	offer(t, f.orchestrator, pool, jobOf("closed", 0), jobOf("open", 0))
-	check(t, errors.Join(
+	expect.OK(t, errors.Join(
 		send(ctx, f.runner, pool, resultOf("closed", 0, 1, strings.Repeat("a", pieceBytes))),
 		send(ctx, f.runner, pool, resultOf("open", 0, 1, "a")), f.orchestrator.Forget(ctx, pool, "closed")))
-	equal(t, "jobs", must(f.orchestrator.QueuedJobs(ctx, pool)), map[RunRef]bool{{"open", 0}: true})
-	equal(t, "results", must(f.orchestrator.WaitingResults(ctx, pool)), map[RunRef]int{{"open", 0}: 1})
-	equal(t, "results and chunks", messagesIn(t, f.orchestrator, resultsStreamPrefix+pool), 1)
+	expect.Equal(t, "jobs", expect.Must(f.orchestrator.QueuedJobs(ctx, pool)), map[RunRef]bool{{"open", 0}: true})
+	expect.Equal(t, "results", expect.Must(f.orchestrator.WaitingResults(ctx, pool)), map[RunRef]int{{"open", 0}: 1})
+	expect.Equal(t, "results and chunks", messagesIn(t, f.orchestrator, resultsStreamPrefix+pool), 1)
 }
 
 func TestWorkGoesOnOnceWipedStreamsAreRebuilt(t *testing.T) {
@@ -162,24 +163,24 @@ func TestWorkGoesOnOnceWipedStreamsAreRebuilt(t *testing.T) {
 	ctx, jobs, results := t.Context(), pullJobs(t, f.runner, pool, 2), pullResults(t, f.judge, pool, Layer1)
 	offer(t, f.orchestrator, pool, jobOf("x", 0))
 	next(t, jobs)
-	check(t, errors.Join(f.orchestrator.js.DeleteStream(ctx, jobsStreamPrefix+pool), f.orchestrator.js.DeleteStream(ctx, resultsStreamPrefix+pool)))
-	equal(t, "jobs", errorOf(f.orchestrator.QueuedJobs(ctx, pool)), ErrPoolMissing)
-	equal(t, "results", errorOf(f.orchestrator.WaitingResults(ctx, pool)), ErrPoolMissing)
+	expect.OK(t, errors.Join(f.orchestrator.js.DeleteStream(ctx, jobsStreamPrefix+pool), f.orchestrator.js.DeleteStream(ctx, resultsStreamPrefix+pool)))
+	expect.Equal(t, "jobs", expect.ErrorOf(f.orchestrator.QueuedJobs(ctx, pool)), ErrPoolMissing)
+	expect.Equal(t, "results", expect.ErrorOf(f.orchestrator.WaitingResults(ctx, pool)), ErrPoolMissing)
 
 	published := make(chan error, 1)
 	go func() { published <- send(ctx, f.runner, pool, resultOf("x", 0, 1, "spent")) }()
-	check(t, f.orchestrator.EnsurePool(ctx, pool))
+	expect.OK(t, f.orchestrator.EnsurePool(ctx, pool))
 	offer(t, f.orchestrator, pool, jobOf("x", 1))
-	check(t, next(t, published))
-	equal(t, "result", must(next(t, results).Result(Layer1)).Try.Unanswered, "spent")
-	equal(t, "job", ordinalOf(t, next(t, jobs)), 1)
+	expect.OK(t, next(t, published))
+	expect.Equal(t, "result", expect.Must(next(t, results).Result(Layer1)).Try.Unanswered, "spent")
+	expect.Equal(t, "job", ordinalOf(t, next(t, jobs)), 1)
 }
 
 func TestJudgesLearnOfNewPools(t *testing.T) {
 	f := startFleet(t)
 	found := make(chan string, 4)
 	go func() { _ = f.judge.WatchPools(t.Context(), func(pool string) { found <- pool }) }()
-	equal(t, "first", next(t, found), pool)
-	check(t, errors.Join(f.orchestrator.EnsurePool(t.Context(), pool), f.orchestrator.EnsurePool(t.Context(), "later")))
-	equal(t, "second", next(t, found), "later")
+	expect.Equal(t, "first", next(t, found), pool)
+	expect.OK(t, errors.Join(f.orchestrator.EnsurePool(t.Context(), pool), f.orchestrator.EnsurePool(t.Context(), "later")))
+	expect.Equal(t, "second", next(t, found), "later")
 }
