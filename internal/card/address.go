@@ -82,7 +82,7 @@ func whyUnfit(endpoint, cardURL *url.URL) string {
 	host := endpoint.Hostname()
 	address, err := netip.ParseAddr(host)
 	address = address.Unmap().WithZone("")
-	onThisMachine := origin.IsLoopback(host) || strings.HasSuffix(strings.ToLower(strings.TrimSuffix(host, ".")), ".localhost")
+	onThisMachine := origin.IsLoopback(host) || strings.HasSuffix("."+strings.ToLower(strings.TrimSuffix(host, ".")), ".localhost")
 	switch {
 	case err != nil && numericHost.MatchString(host):
 		return "whose host is neither a name nor a plain IP address"

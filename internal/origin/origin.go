@@ -46,7 +46,7 @@ func IsLoopback(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address.Unmap().IsLoopback()
 	}
-	return strings.EqualFold(strings.TrimSuffix(host, "."), "localhost")
+	return strings.EqualFold(host, "localhost")
 }
 
 // Of returns scheme://host:port in lower case, with the port spelled out.

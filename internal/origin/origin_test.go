@@ -11,12 +11,12 @@ import (
 
 func TestParseRefusesWhatMustNotBeCalled(t *testing.T) {
 	for code, addresses := range map[string][]string{
-		"": {"https://example.com", " HTTPS://example.com:8443/a?to=x@example.com\r\n", "http://LOCALHOST.:80", "http://127.9.9.9", "http://[::1]", "http://[::ffff:127.0.0.1]"},
+		"": {"https://example.com", " HTTPS://example.com:8443/a?to=x@example.com\r\n", "http://LOCALHOST:80", "http://127.9.9.9", "http://[::1]", "http://[::ffff:127.0.0.1]"},
 		"invalid_url": {
 			"", "example.com", "ftp://example.com", "file:///card.json", "https://", "https://:443", "https://example.com:0", "https://example.com:65536",
 			"https://example.com/\x00", "https://example.com/" + strings.Repeat("a", limits.URLBytes),
 		},
-		"https_required":     {"http://example.com", "http://localhost.example.com", "http://127.0.0.1.example.com", "http://0.0.0.0"},
+		"https_required":     {"http://example.com", "http://localhost.", "http://localhost.example.com", "http://127.0.0.1.example.com", "http://0.0.0.0"},
 		"url_holds_password": {"https://me:hunter2@example.com", "https://hunter2@example.com", "me:hunter2@example.com", "https://me:hunter2%zz@example.com", "https://me:hunter2/x@example.com"},
 	} {
 		for _, address := range addresses {

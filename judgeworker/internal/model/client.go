@@ -91,7 +91,8 @@ func New(config Config) (*Client, error) {
 		IdleConnTimeout:        3 * time.Second,
 		MaxResponseHeaderBytes: 64 << 10,
 	}
-	if config.UseProxy {
+	// Loopback may be plain http, which would show the key to a proxy.
+	if config.UseProxy && !origin.IsLoopback(address.Hostname()) {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
 	address.Path, address.RawPath = chosen.path(strings.TrimRight(address.Path, "/")), ""
