@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -137,6 +138,8 @@ func (b *bench) command(home string, args ...string) (measured, error) {
 		return measured{}, err
 	}
 	exit := process.Wait()
+	// Otherwise the kernel would write this command's files out during the next measurement.
+	syscall.Sync()
 	if exit.Code != 0 {
 		return measured{}, fmt.Errorf("%s: %s", process, process.Tail())
 	}

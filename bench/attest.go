@@ -20,20 +20,20 @@ func (b *bench) withAgent(delay time.Duration, part func(*agent) error) error {
 func (b *bench) rate() error {
 	return b.withAgent(0, func(a *agent) error {
 		for _, concurrency := range []int{1, 4, 32, 256} {
-			bare, err := median(3, func() (float64, error) {
-				loop, err := a.bareLoop(standardRuns, concurrency)
-				return loop.perSecond, err
-			})
-			if err != nil {
-				return err
-			}
+			// Taking turns gives both the same weather on a shared machine.
+			var bareRates []float64
 			full, err := median(3, func() (float64, error) {
+				loop, err := a.bareLoop(standardRuns, concurrency)
+				if bareRates = append(bareRates, loop.perSecond); err != nil {
+					return 0, err
+				}
 				result, err := a.attest(b.fresh(), standardRuns, concurrency)
 				return standardRuns / result.seconds, err
 			})
 			if err != nil {
 				return err
 			}
+			bare := middle(bareRates)
 			show(fmt.Sprintf("attest, 20,000 runs, concurrency %d", concurrency), "%.0f runs/s; bare loop %.0f/s; %.1f%%", full, bare, 100*full/bare)
 		}
 		return nil

@@ -87,6 +87,10 @@ func median(times int, measure func() (float64, error)) (float64, error) {
 			return 0, err
 		}
 	}
+	return middle(figures), nil
+}
+
+func middle(figures []float64) float64 {
 	slices.Sort(figures)
-	return figures[times/2], nil
+	return figures[len(figures)/2]
 }

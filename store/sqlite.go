@@ -35,7 +35,7 @@ var sqliteDialect = dialect{
 		return string(append(text, ']'))
 	},
 	hasSchema:     `SELECT count(*) FROM sqlite_schema WHERE name = 'schema_migrations'`,
-	rowsPerInsert: []int{1},
+	rowsPerInsert: []int{4, 1},
 }
 
 // sqliteBackend writes through one connection that keeps its prepared statements, and reads through a pool.
@@ -93,7 +93,7 @@ func (b *sqliteBackend) connectWriter(ctx context.Context) error {
 	if b.writer, err = b.pool.Conn(ctx); err != nil {
 		return err
 	}
-	_, err = b.writer.ExecContext(ctx, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL`)
+	_, err = b.writer.ExecContext(ctx, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA temp_store = MEMORY`)
 	return err
 }
 

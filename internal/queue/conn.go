@@ -100,7 +100,7 @@ func (a Access) identity() string {
 			user = address.User.Username()
 		}
 	}
-	if identity := cmp.Or(a.Identity, user); subjectToken.MatchString(identity) {
+	if identity := cmp.Or(a.Identity, user); isToken(identity) {
 		return identity
 	}
 	return ""

@@ -46,7 +46,7 @@ type Ticket struct {
 
 // Valid reports whether the ticket is safe to put in a subject and in the store.
 func (t Ticket) Valid() bool {
-	return subjectToken.MatchString(t.Attestation) && subjectToken.MatchString(t.Token) && t.Ordinal >= 0
+	return isToken(t.Attestation) && isToken(t.Token) && t.Ordinal >= 0
 }
 
 // Result is a try's redacted record.

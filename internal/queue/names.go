@@ -45,10 +45,14 @@ func ModelStage(pin evidence.ModelPin) Stage {
 	return Stage("model-" + strings.TrimPrefix(canon.Digest([]byte(pin.ID+"\n"+pin.RubricHash)), "sha256:")[:16])
 }
 
-var (
-	poolName     = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,47}$`)
-	subjectToken = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
-)
+var poolName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,47}$`)
+
+// isToken reports whether text can stand between two dots of a subject. It runs six times for each run.
+func isToken(text string) bool {
+	return len(text) >= 1 && len(text) <= 64 && !strings.ContainsFunc(text, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
+	})
+}
 
 // CheckPool refuses a name that could not stand in a subject, a stream name and a file name.
 func CheckPool(pool string) error {

@@ -60,7 +60,7 @@ func (c *Conn) ListenToRunners(ctx context.Context, requests chan<- SyncRequest)
 	return c.listen(ctx, syncRoot+"*", "", func(message *nats.Msg) {
 		pool := strings.TrimPrefix(message.Subject, syncRoot)
 		news, err := decode[Sync](message.Data)
-		if err == nil && (CheckPool(pool) != nil || !toInbox(message) || !subjectToken.MatchString(news.Worker.ID) ||
+		if err == nil && (CheckPool(pool) != nil || !toInbox(message) || !isToken(news.Worker.ID) ||
 			slices.ContainsFunc(news.Asks, func(ask Ticket) bool { return !ask.Valid() })) {
 			err = fmt.Errorf("%w: a name in it is not allowed", ErrMalformed)
 		}

@@ -9,7 +9,9 @@ import (
 const (
 	// lookahead is how much calling time a lone runner may be granted in advance, so that a fast agent does not wait
 	// for a commit before each try. A crash wastes those grants, so it is short.
-	lookahead     = 40 * time.Millisecond
+	lookahead = 40 * time.Millisecond
+	// burstCost is added for each place, since tries that finish together are followed up one by one.
+	burstCost     = 250 * time.Microsecond
 	mostInAdvance = 256
 	// triesToTrust is how many tries must have finished before the agent's speed is believed.
 	triesToTrust = 16
@@ -77,7 +79,8 @@ func (g *agent) observe(took time.Duration) {
 func (g *agent) window(pool Pool) int {
 	window, interval := g.limits()
 	if pool.Lone != "" && interval == 0 && g.finished >= triesToTrust && g.calledOnlyBy(pool.Lone) {
-		window += min(int(time.Duration(window)*lookahead/g.callTime), mostInAdvance)
+		places := time.Duration(window)
+		window += min(int(places*(lookahead+places*burstCost)/g.callTime), mostInAdvance)
 	}
 	if pool.Slots > 1 {
 		// An agent that hangs must leave some slots to the others.
