@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -32,6 +33,9 @@ const (
 
 // refetches keeps one hiccup of the card's server from failing a whole attestation.
 const refetches = 3
+
+// largeAttestation is the number of runs from which signing takes tens of MiB.
+const largeAttestation = 50_000
 
 // startClosing is called with the lock held. If closing fails, the next look at the store starts it again.
 func (t *term) startClosing(ctx context.Context, ending schedule.Ending) {
@@ -139,12 +143,15 @@ func (t *term) recheckCard(ctx context.Context, facts *seal.Facts, documents *pa
 }
 
 func (t *term) sign(ctx context.Context, record store.Attestation, facts seal.Facts, documents *packed.Set) error {
-	select {
-	case t.signing <- struct{}{}:
-		defer func() { <-t.signing }()
-	case <-ctx.Done():
-		return ctx.Err()
+	// A large one takes half the room, so that it never keeps small ones waiting by itself.
+	room := int64(1)
+	if record.Planned >= largeAttestation {
+		room = closersAtOnce / 2
 	}
+	if err := t.signing.Acquire(ctx, room); err != nil {
+		return err
+	}
+	defer t.signing.Release(room)
 	key, err := signer.Open(t.config.Home)
 	if err != nil {
 		return err
@@ -163,6 +170,10 @@ func (t *term) sign(ctx context.Context, record store.Attestation, facts seal.Fa
 	files, err := documents.Finish()
 	if err != nil {
 		return err
+	}
+	if record.Planned >= largeAttestation {
+		// The store's driver allocates outside Go's heap, so it cannot reuse what signing has left behind.
+		debug.FreeOSMemory()
 	}
 	if err := t.store.Seal(ctx, t.lease, record.Seq, &snapshot.Predicate, files); err != nil {
 		return err

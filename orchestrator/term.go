@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"suncly/internal/api"
 	"suncly/internal/queue"
@@ -18,7 +19,7 @@ import (
 )
 
 // closersAtOnce bounds the memory of closing, which holds a summary of every run.
-const closersAtOnce = 2
+const closersAtOnce = 8
 
 var errLeaseEnded = errors.New("the lease on the queue has ended")
 
@@ -31,7 +32,7 @@ type term struct {
 	renewed atomic.Pointer[time.Time]
 
 	storeChanged, scheduleChanged, runsExhausted bell
-	signing                                      chan struct{}
+	signing                                      *semaphore.Weighted
 
 	// granting is held from the making of grants to their commit.
 	granting sync.Mutex
@@ -50,7 +51,7 @@ type term struct {
 func newTerm(o *Orchestrator, leased time.Time) *term {
 	t := &term{
 		Orchestrator: o, conn: o.config.Conn, storeChanged: newBell(), scheduleChanged: newBell(), runsExhausted: newBell(),
-		signing: make(chan struct{}, closersAtOnce), schedule: schedule.New(rand.Text()[:8]), specs: map[string][]jsontext.Value{},
+		signing: semaphore.NewWeighted(closersAtOnce), schedule: schedule.New(rand.Text()[:8]), specs: map[string][]jsontext.Value{},
 		closing: map[string]bool{}, trouble: map[string]error{}, roster: roster{}, ensured: map[string]time.Time{},
 	}
 	t.renewed.Store(&leased)

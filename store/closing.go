@@ -64,12 +64,14 @@ func (s *Store) AddDecision(ctx context.Context, seq int64, revision int, decisi
 }
 
 func (s *Store) addRevision(ctx context.Context, tx querier, seq int64, revision int, decision *evidence.Decision, documents map[string][]byte) error {
-	var values []any
+	// One at a time, since the driver copies each of these large values more than once.
 	for name, body := range documents {
-		values = append(values, seq, revision, name, body)
+		if err := s.insertRows(ctx, tx, `documents (attestation, revision, name, body)`, []any{seq, revision, name, body}); err != nil {
+			return err
+		}
 	}
-	if err := s.insertRows(ctx, tx, `documents (attestation, revision, name, body)`, values); err != nil || decision == nil {
-		return err
+	if decision == nil {
+		return nil
 	}
 	body, err := json.Marshal(decision, canon.Lenient)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	exportsAtOnce = 4
+	exportsAtOnce = 8
 	// earlyExportFrom is the size from which transcripts are written while the attestation still runs.
 	earlyExportFrom = 2000
 )

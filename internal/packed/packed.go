@@ -4,6 +4,7 @@ package packed
 import (
 	"bytes"
 	"io"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/zstd"
@@ -12,6 +13,14 @@ import (
 )
 
 const window = 1 << 20
+
+// encoders are kept, since making one costs more than packing a small report.
+var encoders = sync.Pool{New: func() any {
+	// The options are fixed and valid.
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true))
+	return encoder
+}}
 
 // Set collects documents by name, compressing each as it is written.
 type Set struct {
@@ -25,9 +34,8 @@ func (s *Set) Writer(name string) io.Writer {
 		s.buffers = map[string]*bytes.Buffer{}
 	}
 	s.buffers[name] = &bytes.Buffer{}
-	// The options are fixed and valid.
-	encoder, _ := zstd.NewWriter(s.buffers[name], zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true))
+	encoder := encoders.Get().(*zstd.Encoder)
+	encoder.Reset(s.buffers[name])
 	s.encoders = append(s.encoders, encoder)
 	return encoder
 }
@@ -38,7 +46,10 @@ func (s *Set) Finish() (map[string][]byte, error) {
 		if err := encoder.Close(); err != nil {
 			return nil, err
 		}
+		encoder.Reset(nil)
+		encoders.Put(encoder)
 	}
+	s.encoders = nil
 	documents := make(map[string][]byte, len(s.buffers))
 	for name, buffer := range s.buffers {
 		documents[name] = buffer.Bytes()

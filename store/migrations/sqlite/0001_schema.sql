@@ -93,14 +93,15 @@ CREATE TABLE decisions (
     PRIMARY KEY (attestation, revision)
 ) WITHOUT ROWID;
 
--- Envelopes and the reports that they sign, compressed with zstd.
+-- Envelopes and the reports that they sign, compressed with zstd. This table keeps its rowid, or a search would read
+-- whole bodies to compare keys.
 CREATE TABLE documents (
     attestation bigint NOT NULL REFERENCES attestations (seq),
     revision    integer NOT NULL,
     name        text NOT NULL,
     body        blob NOT NULL,
     PRIMARY KEY (attestation, name, revision)
-) WITHOUT ROWID;
+);
 
 -- Working tables follow. A try's id is runs.id * 32 + its number.
 CREATE TABLE tries (
@@ -142,7 +143,7 @@ CREATE TRIGGER decisions_no_delete BEFORE DELETE ON decisions BEGIN SELECT RAISE
 CREATE TRIGGER decisions_no_replace BEFORE INSERT ON decisions WHEN EXISTS (SELECT 1 FROM decisions WHERE attestation = NEW.attestation AND revision = NEW.revision) BEGIN SELECT RAISE(ABORT, 'evidence is append-only'); END;
 CREATE TRIGGER documents_no_update BEFORE UPDATE ON documents BEGIN SELECT RAISE(ABORT, 'evidence is append-only'); END;
 CREATE TRIGGER documents_no_delete BEFORE DELETE ON documents BEGIN SELECT RAISE(ABORT, 'evidence is append-only'); END;
-CREATE TRIGGER documents_no_replace BEFORE INSERT ON documents WHEN EXISTS (SELECT 1 FROM documents WHERE attestation = NEW.attestation AND name = NEW.name AND revision = NEW.revision) BEGIN SELECT RAISE(ABORT, 'evidence is append-only'); END;
+CREATE TRIGGER documents_no_replace BEFORE INSERT ON documents WHEN EXISTS (SELECT 1 FROM documents WHERE rowid = NEW.rowid OR (attestation = NEW.attestation AND name = NEW.name AND revision = NEW.revision)) BEGIN SELECT RAISE(ABORT, 'evidence is append-only'); END;
 CREATE TRIGGER attestations_no_update BEFORE UPDATE ON attestations WHEN OLD.phase = 'closed' OR NEW.seq <> OLD.seq OR NEW.id <> OLD.id OR NEW.request_key <> OLD.request_key BEGIN SELECT RAISE(ABORT, 'evidence is append-only'); END;
 CREATE TRIGGER attestations_no_delete BEFORE DELETE ON attestations BEGIN SELECT RAISE(ABORT, 'evidence is append-only'); END;
 CREATE TRIGGER attestations_no_replace BEFORE INSERT ON attestations WHEN EXISTS (SELECT 1 FROM attestations WHERE seq = NEW.seq OR id = NEW.id OR request_key = NEW.request_key) BEGIN SELECT RAISE(ABORT, 'evidence is append-only'); END;
