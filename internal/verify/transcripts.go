@@ -28,6 +28,9 @@ import (
 // bytesAtOnce bounds the transcripts in memory together. A larger one is checked alone.
 const bytesAtOnce = 16 << 20
 
+// readersPerCore keeps the cores busy while files that are not cached come from the disk.
+const readersPerCore = 8
+
 var errChanged = errors.New("its SHA-256 is not the signed one, so it was changed after signing")
 
 // transcriptCheck is the work on all transcripts. Without a dossier it can only check their hashes.
@@ -54,7 +57,7 @@ func (v *verifier) checkTranscripts(ctx context.Context) bool {
 		v.dossier.Transcript = v.loadTranscript
 	}
 	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
+	for range readersPerCore * runtime.GOMAXPROCS(0) {
 		workers.Go(func() { c.work(ctx) })
 	}
 	workers.Wait()
