@@ -41,9 +41,9 @@ func (t *term) readStore(ctx context.Context, firstLook bool) error {
 		if err := t.noteTrouble(ctx, id, t.admit(ctx, id, firstLook)); err != nil {
 			return err
 		}
-		t.scheduleChanged.ring()
+		t.scheduleChanged.Ring()
 	}
-	t.scheduleChanged.ring()
+	t.scheduleChanged.Ring()
 	return nil
 }
 

@@ -46,7 +46,7 @@ func (t *term) answer(ctx context.Context, batch []queue.SyncRequest) error {
 			replies[i] = t.schedule.Sync(request.Sync, now, &commit)
 		}
 	})
-	t.scheduleChanged.ring()
+	t.scheduleChanged.Ring()
 	if len(commit.Granted)+len(commit.Withheld) > 0 {
 		if err := t.store.Grant(ctx, t.lease, commit.Granted, commit.Withheld); err != nil {
 			return err
@@ -73,13 +73,13 @@ func (t *term) hearJudge(report queue.JudgeReport) {
 		}
 	})
 	if len(report.Judged) > 0 {
-		t.scheduleChanged.ring()
+		t.scheduleChanged.Ring()
 	}
 }
 
 // dispatch publishes the jobs that are due, and starts closing the attestations that have ended.
 func (t *term) dispatch(ctx context.Context) error {
-	for wait := time.Duration(0); t.scheduleChanged.wait(ctx, wait); {
+	for wait := time.Duration(0); t.scheduleChanged.Wait(ctx, wait); {
 		var offers []schedule.Offer
 		var specs []jsontext.Value
 		t.locked(func(now time.Time) {
@@ -91,7 +91,7 @@ func (t *term) dispatch(ctx context.Context) error {
 				specs = append(specs, t.specs[offer.Attestation][offer.Case])
 			}
 			if len(t.schedule.Exhausted()) > 0 {
-				t.runsExhausted.ring()
+				t.runsExhausted.Ring()
 			}
 			if wait = tick; t.schedule.Idle() {
 				wait = time.Hour

@@ -162,6 +162,6 @@ func (o *Orchestrator) announceSeal() {
 // lookAtStore tells the current term that the store has news for it.
 func (o *Orchestrator) lookAtStore() {
 	if t := o.term.Load(); t != nil {
-		t.storeChanged.ring()
+		t.storeChanged.Ring()
 	}
 }

@@ -54,7 +54,7 @@ func (t *term) sweep(ctx context.Context) error {
 			}
 		}
 		if len(jobs)+len(leases) > 0 {
-			t.scheduleChanged.ring()
+			t.scheduleChanged.Ring()
 		}
 	}
 }
@@ -128,13 +128,13 @@ func (t *term) learnVerdicts(ctx context.Context, id string, seq int64, ordinals
 			t.schedule.Judged(queue.Judged{RunRef: queue.RunRef{Attestation: id, Ordinal: ordinal}, Verdict: verdict}, now)
 		}
 	})
-	t.scheduleChanged.ring()
+	t.scheduleChanged.Ring()
 	return len(verdicts), nil
 }
 
 // recordExhausted records as inconclusive the runs that are out of tries.
 func (t *term) recordExhausted(ctx context.Context) error {
-	for t.runsExhausted.wait(ctx, time.Hour) {
+	for t.runsExhausted.Wait(ctx, time.Hour) {
 		var exhausted map[string][]int
 		t.locked(func(time.Time) { exhausted = t.schedule.Exhausted() })
 		for id, ordinals := range exhausted {

@@ -31,7 +31,7 @@ type term struct {
 	// renewed is when the lease was last asked for with success.
 	renewed atomic.Pointer[time.Time]
 
-	storeChanged, scheduleChanged, runsExhausted bell
+	storeChanged, scheduleChanged, runsExhausted queue.Bell
 	signing                                      *semaphore.Weighted
 
 	// granting is held from the making of grants to their commit.
@@ -50,7 +50,7 @@ type term struct {
 
 func newTerm(o *Orchestrator, leased time.Time) *term {
 	t := &term{
-		Orchestrator: o, conn: o.config.Conn, storeChanged: newBell(), scheduleChanged: newBell(), runsExhausted: newBell(),
+		Orchestrator: o, conn: o.config.Conn, storeChanged: queue.NewBell(), scheduleChanged: queue.NewBell(), runsExhausted: queue.NewBell(),
 		signing: semaphore.NewWeighted(closersAtOnce), schedule: schedule.New(rand.Text()[:8]), specs: map[string][]jsontext.Value{},
 		closing: map[string]bool{}, trouble: map[string]error{}, roster: roster{}, ensured: map[string]time.Time{},
 	}
@@ -81,7 +81,7 @@ func (t *term) run(ctx context.Context) error {
 		t.group.Go(func() error { return t.dispatch(ctx) })
 		t.group.Go(func() error { return t.sweep(ctx) })
 		t.group.Go(func() error { return t.recordExhausted(ctx) })
-		for t.storeChanged.wait(ctx, time.Second) {
+		for t.storeChanged.Wait(ctx, time.Second) {
 			if err := t.readStore(ctx, false); err != nil {
 				return err
 			}
@@ -122,28 +122,4 @@ func (t *term) locked(step func(now time.Time)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	step(time.Now())
-}
-
-// bell wakes a loop. Rings that come while it is busy count as one.
-type bell chan struct{}
-
-func newBell() bell { return make(bell, 1) }
-
-func (b bell) ring() {
-	select {
-	case b <- struct{}{}:
-	default:
-	}
-}
-
-// wait returns at a ring or after the longest wait, and reports false once the context has ended.
-func (b bell) wait(ctx context.Context, longest time.Duration) bool {
-	timer := time.NewTimer(longest)
-	defer timer.Stop()
-	select {
-	case <-b:
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

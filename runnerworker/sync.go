@@ -88,7 +88,7 @@ func (w *Worker) sync(ctx context.Context, renew, leaving bool) error {
 		}
 	}
 	if len(w.asking)+len(w.finished) > 0 {
-		w.announce()
+		w.news.Ring()
 	}
 	return nil
 }

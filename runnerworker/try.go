@@ -38,7 +38,7 @@ func (w *Worker) take(delivery *queue.Delivery) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.asking = append(w.asking, &try{ticket: ticket, spec: spec, delivery: delivery})
-	w.announce()
+	w.news.Ring()
 }
 
 // start is called with the lock held.
@@ -94,5 +94,5 @@ func (w *Worker) report(finished queue.Finished) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.finished = append(w.finished, finished)
-	w.announce()
+	w.news.Ring()
 }

@@ -62,7 +62,8 @@ type Worker struct {
 	// alive ends when the worker is aborted, and with it every try.
 	alive context.Context
 	abort context.CancelFunc
-	news  chan struct{}
+	// news wakes the sync loop.
+	news queue.Bell
 
 	mu       sync.Mutex
 	draining time.Time
@@ -75,7 +76,7 @@ type Worker struct {
 
 // New loads the credentials, and refuses ones that are bound to no origin.
 func New(config Config) (*Worker, error) {
-	w := &Worker{config: config, self: queue.NewWorker(queue.RoleRunner), news: make(chan struct{}, 1), held: map[string]*try{}}
+	w := &Worker{config: config, self: queue.NewWorker(queue.RoleRunner), news: queue.NewBell(), held: map[string]*try{}}
 	w.self.Pool, w.self.Slots = config.Pool, config.Slots
 	w.alive, w.abort = context.WithCancel(context.Background())
 	w.answers = make(chan answer, config.Slots)
@@ -104,7 +105,7 @@ func (w *Worker) Run(ctx context.Context, conn *queue.Conn, log *slog.Logger, me
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.draining = time.Now()
-		w.announce()
+		w.news.Ring()
 	})
 	drained := make(chan struct{})
 	go func() {
@@ -119,11 +120,3 @@ func (w *Worker) Run(ctx context.Context, conn *queue.Conn, log *slog.Logger, me
 
 // Abort abandons every try. Run returns soon after its context has ended too.
 func (w *Worker) Abort() { w.abort() }
-
-// announce wakes the sync loop.
-func (w *Worker) announce() {
-	select {
-	case w.news <- struct{}{}:
-	default:
-	}
-}

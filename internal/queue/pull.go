@@ -60,7 +60,7 @@ type puller struct {
 
 	mu    sync.Mutex
 	held  map[*Delivery]struct{}
-	freed chan struct{}
+	freed Bell
 }
 
 // PullJobs hands the pool's jobs to handle, which must not block. When the context ends it takes no more, and
@@ -79,7 +79,7 @@ func (c *Conn) PullResults(ctx context.Context, pool string, stage Stage, slots 
 }
 
 func (c *Conn) pull(ctx context.Context, pool string, slots int, handle func(*Delivery), open func(context.Context) (jetstream.Consumer, error)) {
-	p := &puller{conn: c, pool: pool, slots: slots, open: open, held: map[*Delivery]struct{}{}, freed: make(chan struct{}, 1)}
+	p := &puller{conn: c, pool: pool, slots: slots, open: open, held: map[*Delivery]struct{}{}, freed: NewBell()}
 	holding, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	go p.reportProgress(holding)
@@ -159,10 +159,7 @@ func (p *puller) release(delivery *Delivery) {
 	p.mu.Lock()
 	delete(p.held, delivery)
 	p.mu.Unlock()
-	select {
-	case p.freed <- struct{}{}:
-	default:
-	}
+	p.freed.Ring()
 }
 
 func (p *puller) reportProgress(ctx context.Context) {

@@ -70,13 +70,8 @@ func (c *Conn) ensureConsumer(ctx context.Context, stream, name, filter string) 
 
 // WatchPools calls found with each pool that has streams, once, until the context ends.
 func (c *Conn) WatchPools(ctx context.Context, found func(pool string)) error {
-	announced := make(chan *nats.Msg, 1)
-	subscription, err := c.nats.Subscribe(poolsTopic, func(message *nats.Msg) {
-		select {
-		case announced <- message:
-		default:
-		}
-	})
+	announced := NewBell()
+	subscription, err := c.nats.Subscribe(poolsTopic, func(*nats.Msg) { announced.Ring() })
 	if err != nil {
 		return err
 	}
@@ -91,11 +86,7 @@ func (c *Conn) WatchPools(ctx context.Context, found func(pool string)) error {
 			}
 		}
 		cancel()
-		select {
-		case <-ctx.Done():
-		case <-announced:
-		case <-time.After(5 * time.Second):
-		}
+		announced.Wait(ctx, 5*time.Second)
 	}
 	return nil
 }
