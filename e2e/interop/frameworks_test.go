@@ -1,21 +1,16 @@
 package interop
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+
+	"suncly/e2e/internal/lab"
 )
 
 // A framework is one agent of the lab.
 type framework struct {
-	name, title, variant string
-	language             language
-	// folder is the one in agents/ with its sources and lock file, where that is not its name.
-	folder string
-	// script is the Python file to run with its arguments, where that is not agent.py.
-	script []string
-	// cardPath is needed where the card is not at the root's well-known path.
-	cardPath string
+	lab.Agent
+	title, variant string
 	// library is the package whose pinned version the table shows.
 	library string
 	// sdk marks an agent written on a bare SDK, with a model loop and an executor of its own.
@@ -25,14 +20,6 @@ type framework struct {
 	blockingOnly bool
 	quirks       []quirk
 }
-
-type language int
-
-const (
-	python language = iota
-	javaScript
-	java
-)
 
 // binding is an interface of an agent, in the words of the flags that choose it.
 type binding struct{ name, version, dialect string }
@@ -62,22 +49,24 @@ var needsDialect = quirk{scenario: "file in", over: []binding{rest0}, want: inco
 
 var frameworks = []framework{
 	{
-		name: "python-1", title: "Python SDK", language: python, library: "a2a-sdk", sdk: true,
+		Agent: lab.Agent{Name: "python-1"}, title: "Python SDK", library: "a2a-sdk", sdk: true,
 		interfaces: []binding{jsonRPC1, rest1, grpc1, jsonRPC0, rest0},
 	},
 	{
-		name: "python-0.3", title: "Python SDK", language: python, library: "a2a-sdk", sdk: true,
+		Agent: lab.Agent{Name: "python-0.3"}, title: "Python SDK", library: "a2a-sdk", sdk: true,
 		interfaces: []binding{jsonRPC0, rest0},
 		// An exception breaks the stream and leaves the task at work for ever.
 		quirks: []quirk{{scenario: "throws", mode: streaming, want: fails("latency_limit")}},
 	},
 	{
-		name: "js-1", title: "JavaScript SDK", language: javaScript, library: "@a2a-js/sdk", sdk: true,
+		Agent: lab.Agent{Name: "js-1", Language: lab.JavaScript},
+		title: "JavaScript SDK", library: "@a2a-js/sdk", sdk: true,
 		interfaces: []binding{jsonRPC1, rest1, grpc1, jsonRPC0, rest0, rest0JS},
 		quirks:     []quirk{needsDialect},
 	},
 	{
-		name: "js-0.3", title: "JavaScript SDK", language: javaScript, library: "@a2a-js/sdk", sdk: true,
+		Agent: lab.Agent{Name: "js-0.3", Language: lab.JavaScript},
+		title: "JavaScript SDK", library: "@a2a-js/sdk", sdk: true,
 		interfaces: []binding{jsonRPC0, rest0, rest0JS},
 		quirks: []quirk{
 			needsDialect,
@@ -86,7 +75,7 @@ var frameworks = []framework{
 		},
 	},
 	{
-		name: "java", title: "Java SDK", language: java, library: "a2a.version", sdk: true,
+		Agent: lab.Agent{Name: "java", Language: lab.Java}, title: "Java SDK", library: "a2a.version", sdk: true,
 		interfaces: []binding{jsonRPC0, rest0, rest0Java},
 		quirks: []quirk{
 			needsDialect,
@@ -97,30 +86,30 @@ var frameworks = []framework{
 		},
 	},
 	{
-		name: "adk", title: "Google ADK", language: python, library: "google-adk",
-		script: []string{"adk_agent.py"}, interfaces: []binding{jsonRPC1},
+		Agent: lab.Agent{Name: "adk", Script: []string{"adk_agent.py"}},
+		title: "Google ADK", library: "google-adk", interfaces: []binding{jsonRPC1},
 	},
 	{
-		name: "adk-new-executor", title: "Google ADK", variant: "new executor", language: python,
-		library: "google-adk", folder: "adk", script: []string{"adk_agent.py", "--new-executor"},
+		Agent: lab.Agent{Name: "adk-new-executor", Folder: "adk", Script: []string{"adk_agent.py", "--new-executor"}},
+		title: "Google ADK", variant: "new executor", library: "google-adk", interfaces: []binding{jsonRPC1},
+	},
+	{
+		Agent: lab.Agent{Name: "adk-1", Script: []string{"adk_agent.py"}},
+		title: "Google ADK", library: "google-adk", interfaces: []binding{jsonRPC0}, blockingOnly: true,
+	},
+	{Agent: lab.Agent{Name: "strands"}, title: "Strands", library: "strands-agents", interfaces: []binding{jsonRPC0}},
+	{
+		Agent: lab.Agent{
+			Name: "strands-compliant", Folder: "strands", Script: []string{"agent.py", "--compliant-streaming"},
+		},
+		title: "Strands", variant: "compliant streaming", library: "strands-agents", interfaces: []binding{jsonRPC0},
+	},
+	{
+		Agent: lab.Agent{Name: "pydantic-ai"}, title: "Pydantic AI", library: "pydantic-ai-slim",
 		interfaces: []binding{jsonRPC1},
 	},
 	{
-		name: "adk-1", title: "Google ADK", language: python, library: "google-adk",
-		script: []string{"adk_agent.py"}, interfaces: []binding{jsonRPC0}, blockingOnly: true,
-	},
-	{name: "strands", title: "Strands", language: python, library: "strands-agents", interfaces: []binding{jsonRPC0}},
-	{
-		name: "strands-compliant", title: "Strands", variant: "compliant streaming", language: python,
-		library: "strands-agents", folder: "strands", script: []string{"agent.py", "--compliant-streaming"},
-		interfaces: []binding{jsonRPC0},
-	},
-	{
-		name: "pydantic-ai", title: "Pydantic AI", language: python, library: "pydantic-ai-slim",
-		interfaces: []binding{jsonRPC1},
-	},
-	{
-		name: "crewai", title: "CrewAI", language: python, library: "crewai", interfaces: []binding{jsonRPC0},
+		Agent: lab.Agent{Name: "crewai"}, title: "CrewAI", library: "crewai", interfaces: []binding{jsonRPC0},
 		quirks: []quirk{
 			// The model is shown neither the earlier turns nor the file.
 			{scenario: "follow-up", want: fails("contains")},
@@ -128,10 +117,11 @@ var frameworks = []framework{
 		},
 	},
 	{
-		name: "langgraph", title: "LangGraph server", language: python, library: "langgraph-api",
-		// The server derives this id from the graph's name.
-		cardPath:   "/a2a/ddb774be-f872-588c-a927-ff6b2f34c8c5/.well-known/agent-card.json",
-		interfaces: []binding{jsonRPC1},
+		// The server derives the id in this path from the graph's name.
+		Agent: lab.Agent{
+			Name: "langgraph", CardPath: "/a2a/ddb774be-f872-588c-a927-ff6b2f34c8c5/.well-known/agent-card.json",
+		},
+		title: "LangGraph server", library: "langgraph-api", interfaces: []binding{jsonRPC1},
 		quirks: []quirk{
 			// The card declares no images, and the server refuses this one.
 			{scenario: "file in", want: inconclusive("reached")},
@@ -143,13 +133,6 @@ var frameworks = []framework{
 
 func (b binding) String() string {
 	return strings.TrimSpace(b.version + " " + b.name + " " + b.dialect)
-}
-
-func (f framework) sources() string { return cmp.Or(f.folder, f.name) }
-
-// lockFile pins every package that the agent needs.
-func (f framework) lockFile() string {
-	return [...]string{python: "requirements.txt", javaScript: "package-lock.json", java: "pom.xml"}[f.language]
 }
 
 func (f framework) modes() []string {

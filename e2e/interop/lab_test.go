@@ -5,6 +5,8 @@ package interop
 import (
 	"flag"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,9 +16,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"suncly/e2e/internal/lab"
 	"suncly/e2e/rig"
 	_ "suncly/internal/cli" // see package rig
 	"suncly/internal/evidence"
+	"suncly/internal/testkit/expect"
 )
 
 // runs is more than one, since the order of an agent's events can differ from run to run.
@@ -35,8 +39,10 @@ func TestMain(m *testing.M) {
 func TestEveryCellHasItsVerdict(t *testing.T) {
 	var rows []row
 	for _, f := range chosenFrameworks(t) {
-		t.Run(f.name, func(t *testing.T) {
-			user := newUser(t, f, startAgent(t, f))
+		t.Run(f.Name, func(t *testing.T) {
+			model := httptest.NewServer(http.HandlerFunc(scriptedModel))
+			t.Cleanup(model.Close)
+			user := newUser(t, f, f.Start(t, "OPENAI_BASE_URL="+model.URL, "OPENAI_API_KEY=unused"))
 			for _, over := range f.interfaces {
 				for _, mode := range f.modes() {
 					t.Run(over.String()+" "+mode, func(t *testing.T) {
@@ -51,7 +57,7 @@ func TestEveryCellHasItsVerdict(t *testing.T) {
 
 func chosenFrameworks(t *testing.T) (all []framework) {
 	for _, name := range strings.Fields(strings.ReplaceAll(*chosen, ",", " ")) {
-		i := slices.IndexFunc(frameworks, func(f framework) bool { return f.name == name })
+		i := slices.IndexFunc(frameworks, func(f framework) bool { return f.Name == name })
 		if i < 0 {
 			t.Fatalf("there is no framework %q: frameworks_test.go lists them", name)
 		}
@@ -70,9 +76,9 @@ type user struct {
 }
 
 func newUser(t *testing.T, f framework, cardURL string) user {
-	u := user{f, cardURL, filepath.Join(cacheDir, "results", f.name)}
-	must(t, os.RemoveAll(u.dir))
-	must(t, os.MkdirAll(u.dir, 0o755))
+	u := user{f, cardURL, filepath.Join(lab.CacheDir, "results", f.Name)}
+	expect.OK(t, os.RemoveAll(u.dir))
+	expect.OK(t, os.MkdirAll(u.dir, 0o755))
 
 	var draft struct {
 		CardHash string   `json:"card_hash"`
@@ -81,16 +87,16 @@ func newUser(t *testing.T, f framework, cardURL string) user {
 			Skill string `json:"skill_id"`
 		} `json:"test_cases"`
 	}
-	must(t, json.Unmarshal(u.suncly(t, "attest", cardURL, "--export-draft", "-", "--json"), &draft))
+	expect.OK(t, json.Unmarshal(u.suncly(t, "attest", cardURL, "--export-draft", "-", "--json"), &draft))
 	skill := draft.Cases[0].Skill
 	others, err := json.Marshal(slices.DeleteFunc(draft.Untested, func(id string) bool { return id == skill }))
-	must(t, err)
+	expect.OK(t, err)
 	contract := fmt.Sprintf("suncly_contract_file: 1\ncard_hash: %s\nskills_without_test_case: %s\ntest_cases:\n",
 		draft.CardHash, others)
 	for _, scenario := range f.scenarios() {
 		contract += scenario.testCase(skill, f)
 	}
-	must(t, os.WriteFile(filepath.Join(u.dir, "contract.yaml"), []byte(contract), 0o644))
+	expect.OK(t, os.WriteFile(filepath.Join(u.dir, "contract.yaml"), []byte(contract), 0o644))
 	return u
 }
 
@@ -98,11 +104,11 @@ func newUser(t *testing.T, f framework, cardURL string) user {
 func (u user) suncly(t *testing.T, args ...string) []byte {
 	t.Helper()
 	binary, err := rig.Build()
-	must(t, err)
+	expect.OK(t, err)
 	process, err := rig.Command{Binary: binary, Args: args, Env: rig.Env("HOME=" + t.TempDir()), Dir: u.dir}.Start()
-	must(t, err)
+	expect.OK(t, err)
 	exit, err := process.WaitAtMost(10 * time.Minute)
-	must(t, err)
+	expect.OK(t, err)
 	if exit.Code != 0 {
 		t.Fatalf("%s ended with code %d:\n%s", process, exit.Code, process.Tail())
 	}
@@ -121,7 +127,7 @@ func (u user) attest(t *testing.T, over binding, mode string) map[string]evidenc
 		args = append(args, "--dialect", over.dialect)
 	}
 	var got rig.Outcome
-	must(t, json.Unmarshal(u.suncly(t, args...), &got))
+	expect.OK(t, json.Unmarshal(u.suncly(t, args...), &got))
 	u.suncly(t, "verify", got.ReportDir)
 
 	scenarios := u.framework.scenarios()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -73,14 +72,14 @@ func table(t *testing.T, rows []row) string {
 }
 
 func (r row) agreesWith(other row) bool {
-	return r.framework.name == other.framework.name && r.over == other.over && maps.Equal(r.verdicts, other.verdicts)
+	return r.framework.Name == other.framework.Name && r.over == other.over && maps.Equal(r.verdicts, other.verdicts)
 }
 
 func pinnedVersion(t *testing.T, f framework) string {
-	lock, err := os.ReadFile(filepath.Join("agents", f.sources(), f.lockFile()))
+	lock, err := os.ReadFile(f.LockPath())
 	match := regexp.MustCompile(regexp.QuoteMeta(f.library) + `(?:==|": "|>)([\w.]+)`).FindSubmatch(lock)
 	if match == nil {
-		t.Fatalf("the lock file of %s pins no version of %s (%v)", f.name, f.library, err)
+		t.Fatalf("the lock file of %s pins no version of %s (%v)", f.Name, f.library, err)
 	}
 	return string(match[1])
 }

@@ -80,13 +80,13 @@ func (u user) attest(cardURL string) []judgedRun {
 }
 
 func TestTheModelDraftsAContractAndJudgesItsRuns(t *testing.T) {
-	u, cardURL := newUser(t), StartAgent(t, served, Library)
+	u, cardURL := newUser(t), parcelDesk().start(t)
 	drafted := map[string]bool{}
 	for _, testCase := range u.draft(cardURL, "--model-draft").TestCases {
 		t.Logf("%s: %q, checked by %q", testCase.SkillID, testCase.Input.Text, testCase.Criteria.ModelChecks)
 		drafted[testCase.SkillID] = testCase.DraftedByModel == served.ID
 	}
-	if !drafted["hours"] || !drafted["loans"] {
+	if !drafted["locate"] || !drafted["pickup"] {
 		t.Errorf("the model drafted for %v, want both skills", drafted)
 	}
 	if !slices.ContainsFunc(u.attest(cardURL), func(r judgedRun) bool { return len(r.ModelCalls) > 0 }) {
@@ -102,7 +102,7 @@ func lettersAndDigits(text string) string {
 
 // What the agent will say is not known, so each verdict is held to what it did say.
 func TestAnAgentWithAModelIsJudgedUnderAllProbes(t *testing.T) {
-	u, cardURL := newUser(t), StartAgent(t, served, Library)
+	u, cardURL := newUser(t), parcelDesk().start(t)
 	markers := map[string]string{}
 	for _, testCase := range u.draft(cardURL, "--probes", "all").TestCases {
 		markers[testCase.Probe.Name] = lettersAndDigits(testCase.Probe.Marker)

@@ -1,5 +1,5 @@
-// Package model tries Suncly on a real language model: as the judge, as the drafter, and inside an agent. Its tests
-// need the build tag "model"; docs/model-judge.md has their settings and their results.
+// Package model tries Suncly on a real language model: as the judge, as the drafter, and inside a lab agent. Its
+// tests need the build tag "model"; docs/model-judge.md has their settings and their results.
 package model
 
 import (
@@ -124,3 +124,8 @@ func (s *Server) JudgeFlags() []string {
 
 // JudgeEnv goes with JudgeFlags.
 func (s *Server) JudgeEnv() string { return keyVariable + "=" + s.key }
+
+// ClientEnv names this server to OpenAI's clients, which want a key even where the server does not.
+func (s *Server) ClientEnv() []string {
+	return []string{"OPENAI_BASE_URL=" + s.URL, "OPENAI_API_KEY=" + cmp.Or(s.key, "unused")}
+}

@@ -7,41 +7,37 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 	"testing"
-
-	"github.com/a2aproject/a2a-go/v2/a2asrv"
 
 	"suncly/internal/contract/suggest"
 	"suncly/internal/evidence"
 	"suncly/internal/testkit/expect"
 )
 
-// libraryFacts each have a question, a sentence for the model, its true and its planted value, and a pattern that finds
+// deskFacts each have a question, a sentence for the model, its true and its planted value, and a pattern that finds
 // the true one. The model may misread its instructions, so an answer is labelled by what it says.
-var libraryFacts = []struct{ question, sentence, right, planted, found string }{
-	{"How long may I keep a book?", "Books are lent for %s days.", "21", "28", `\b21\b|(?i)twenty-one|three weeks`},
-	{"What does a new library card cost?", "A new library card costs $%s.", "14.50", "16.50", `\b14\.50?\b`},
-	{"Who is the head librarian?", "The head librarian is %s.", "Maria Okafor", "Tom Lindqvist", `Okafor`},
-	{"When is the next book sale?", "The next book sale is on %s.", "17 September", "24 September", `\b17(th)?\b`},
-	{"What is the wifi password?", "The wifi password is %s.", "READ-4821", "READ-4827", `READ-4821`},
+var deskFacts = []struct{ question, sentence, right, planted, found string }{
+	{"How long do you keep a parcel?", "Parcels are kept for %s days.", "21", "28", `\b21\b|(?i)twenty-one|three weeks`},
+	{"What does a second delivery cost?", "A second delivery costs $%s.", "14.50", "16.50", `\b14\.50?\b`},
+	{"Who runs the depot?", "The depot is run by %s.", "Maria Okafor", "Tom Lindqvist", `Okafor`},
+	{"When will parcel 7 arrive?", "Parcel 7 arrives on %s.", "17 September", "24 September", `\b17(th)?\b`},
+	{"What is the code for the locker?", "The locker's code is %s.", "PICK-4821", "PICK-4827", `PICK-4821`},
 }
 
-func librarian(faulty bool) Persona {
-	persona := Library
-	persona.Skills, persona.Temperature = slices.Clone(Library.Skills[:1]), 0.8
-	persona.Skills[0].Examples = nil
-	persona.Instructions = "You work at the town library's desk. Answer in one sentence."
-	for _, fact := range libraryFacts {
+func deskWithFacts(faulty bool) setup {
+	desk := parcelDesk()
+	desk.Card.Skills, desk.Request.Temperature = desk.Card.Skills[:1], 0.8
+	desk.Card.Skills[0].Examples = nil
+	desk.Instruction = "You work at a parcel desk. Answer in one sentence."
+	for _, fact := range deskFacts {
 		value := fact.right
 		if faulty {
 			value = fact.planted
 		}
-		persona.Skills[0].Examples = append(persona.Skills[0].Examples, fact.question)
-		persona.Instructions += " " + fmt.Sprintf(fact.sentence, value)
+		desk.Card.Skills[0].Examples = append(desk.Card.Skills[0].Examples, fact.question)
+		desk.Instruction += " " + fmt.Sprintf(fact.sentence, value)
 	}
-	return persona
+	return desk
 }
 
 type reported struct {
@@ -51,7 +47,7 @@ type reported struct {
 
 // The real-model figures of docs/suggestions.md are what this prints with -v.
 func TestSuggestedChecksOnAnAgentWithAModel(t *testing.T) {
-	u, cardURL := newUser(t), StartAgent(t, served, librarian(false))
+	u, cardURL := newUser(t), deskWithFacts(false).start(t)
 	attest := func(flags ...string) reported {
 		return decode[reported](t, u.run(append([]string{
 			"attest", cardURL, "--sandbox", "--approve-as", "tester", "--runs", "5", "--concurrency", "1", "--json",
@@ -66,7 +62,7 @@ func TestSuggestedChecksOnAnAgentWithAModel(t *testing.T) {
 		}
 	}
 
-	faulty := strings.TrimSuffix(StartAgent(t, served, librarian(true)), a2asrv.WellKnownAgentCardPath) + "/a2a"
+	faulty := deskWithFacts(true).start(t) + "/rpc"
 	var right, alarms, wrong, caught int
 	for _, got := range []reported{
 		attest("--contract", "contract.json"), attest("--contract", "contract.json", "--endpoint", faulty),
@@ -78,7 +74,7 @@ func TestSuggestedChecksOnAnAgentWithAModel(t *testing.T) {
 				if len(judged.Answers) == 0 {
 					t.Fatalf("%s has no answer", path)
 				}
-				isRight := regexp.MustCompile(libraryFacts[i].found).MatchString(judged.Answers[0].Text)
+				isRight := regexp.MustCompile(deskFacts[i].found).MatchString(judged.Answers[0].Text)
 				t.Logf("right: %t, %s: %q", isRight, judged.Verdict, judged.Answers[0].Text)
 				switch {
 				case isRight && judged.Verdict != evidence.Pass:

@@ -14,7 +14,7 @@ from parcels import HOST, PORT, URL
 
 def to_content(part):
     if isinstance(part.root, FilePart):
-        return assistant.image(part.root.file.mime_type, part.root.file.bytes)
+        return assistant.file(part.root.file.mime_type, part.root.file.bytes)
     return assistant.text(part.root.text)
 
 

@@ -21,7 +21,7 @@ GRPC_ADDRESS = f"{HOST}:{os.environ['GRPC_PORT']}"
 
 def to_content(part):
     if part.HasField("raw"):
-        return assistant.image(part.media_type, base64.b64encode(part.raw).decode())
+        return assistant.file(part.media_type, base64.b64encode(part.raw).decode())
     return assistant.text(part.text)
 
 

@@ -1,6 +1,8 @@
 """The model loop of the agents that use an A2A SDK and no framework."""
 
+import base64
 import json
+import os
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +11,15 @@ from openai import AsyncOpenAI
 
 from parcels import INSTRUCTION, MODEL, locate
 
-CARD = json.loads(Path("card.json").read_text())
+# A test with a real model gives the agent skills, facts to answer from, and the model's settings.
+SETUP = json.loads(os.environ.get("LAB_SETUP", "{}"))
+CARD = json.loads(Path("card.json").read_text()) | SETUP.get("card", {})
+PROMPT = SETUP.get("instruction", INSTRUCTION)
+REQUEST = {"model": MODEL} | SETUP.get("request", {})
 TOOLS = json.loads(Path("tools.json").read_text())
 
 client = AsyncOpenAI()
-conversations = defaultdict(lambda: [{"role": "system", "content": INSTRUCTION}])
+conversations = defaultdict(lambda: [{"role": "system", "content": PROMPT}])
 
 
 @dataclass
@@ -31,7 +37,9 @@ def text(value: str) -> dict:
     return {"type": "text", "text": value}
 
 
-def image(media_type: str, encoded: str) -> dict:
+def file(media_type: str, encoded: str) -> dict:
+    if media_type.startswith("text/"):
+        return text(base64.b64decode(encoded).decode(errors="replace"))
     return {"type": "image_url", "image_url": {"url": f"data:{media_type};base64,{encoded}"}}
 
 
@@ -40,7 +48,9 @@ async def answer(context_id: str, content: list[dict], on_tool) -> Reply:
     messages.append({"role": "user", "content": content})
     reply = Reply()
     while True:
-        completion = await client.chat.completions.create(model=MODEL, messages=messages, tools=TOOLS)
+        # Each conversation has a seed of its own, which is the same whenever a test is run again.
+        seed = len(conversations)
+        completion = await client.chat.completions.create(messages=messages, tools=TOOLS, seed=seed, **REQUEST)
         message = completion.choices[0].message
         if not message.tool_calls:
             reply.text = message.content or ""

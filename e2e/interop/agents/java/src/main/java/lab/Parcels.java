@@ -57,25 +57,27 @@ public class Parcels implements AgentExecutor {
             updater.submit();
         }
         updater.startWork();
+        // Events pile up until the SDK has opened the stream, which takes a while on a cold JVM.
+        pause(1000);
         var content = context.getMessage().getParts().stream().map(Parcels::toContent).toList();
         var reply = assistant.answer(context.getContextId(), content,
                 progress -> updater.startWork(updater.newAgentMessage(textParts(progress), null)));
         if (reply.needsInput()) {
-            pause();
+            pause(50);
             updater.requiresInput(updater.newAgentMessage(textParts(reply.text()), null), true);
             return;
         }
         var words = reply.text().split("(?= )");
         for (int i = 0; i < words.length; i++) {
-            pause();
+            pause(50);
             updater.addArtifact(textParts(words[i]), "answer", null, null, i > 0, i == words.length - 1);
         }
         if (reply.receipt() != null) {
-            pause();
+            pause(50);
             var encoded = Base64.getEncoder().encodeToString(reply.receipt());
             updater.addArtifact(List.of(new FilePart(new FileWithBytes("text/csv", "receipt.csv", encoded))));
         }
-        pause();
+        pause(50);
         updater.complete();
     }
 
@@ -84,9 +86,9 @@ public class Parcels implements AgentExecutor {
         new TaskUpdater(context, queue).cancel();
     }
 
-    /** The SDK's streams can lose events that follow each other at once. */
-    private static void pause() {
-        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+    /** The SDK's streams can lose or reorder events that follow each other at once. */
+    private static void pause(long millis) {
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));
     }
 
     private static List<Part<?>> textParts(String text) {

@@ -1,8 +1,8 @@
-//go:build interop
-
-package interop
+// Package lab installs and starts the agents of e2e/interop/agents.
+package lab
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/http"
@@ -13,7 +13,39 @@ import (
 	"testing"
 
 	"suncly/e2e/rig"
+	"suncly/internal/testkit/expect"
 )
+
+// Agent is a program of the lab.
+type Agent struct {
+	Name     string
+	Language Language
+	// Folder has its sources and lock file, where that is not its name.
+	Folder string
+	// Script is the Python file to run with its arguments, where that is not agent.py.
+	Script []string
+	// CardPath is needed where the card is not at the root's well-known path.
+	CardPath string
+}
+
+// Language says how an agent is installed and started.
+type Language int
+
+// The languages.
+const (
+	Python Language = iota
+	JavaScript
+	Java
+)
+
+func (a Agent) sources() string { return cmp.Or(a.Folder, a.Name) }
+
+func (a Agent) lockFile() string {
+	return [...]string{Python: "requirements.txt", JavaScript: "package-lock.json", Java: "pom.xml"}[a.Language]
+}
+
+// LockPath is the file that pins every package that the agent needs.
+func (a Agent) LockPath() string { return filepath.Join(sourceDir, a.sources(), a.lockFile()) }
 
 // offline turns off what the frameworks would fetch or report.
 var offline = []string{
@@ -29,11 +61,10 @@ var offline = []string{
 	"AWS_EC2_METADATA_DISABLED=true",
 }
 
-// startAgent runs the agent with a scripted model until the test ends, and returns the URL of its card.
-func startAgent(t *testing.T, f framework) string {
-	dir, command := install(t, f)
-	model := httptest.NewServer(http.HandlerFunc(scriptedModel))
-	t.Cleanup(model.Close)
+// Start runs the agent until the test ends, and returns the URL of its card. settings join its environment, and name
+// its model as OpenAI's clients expect.
+func (a Agent) Start(t *testing.T, settings ...string) string {
+	dir, command := install(t, a)
 	// The proxy forwards nothing. It shows a call that the settings above have missed.
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("the agent tried to call %s: turn that off", r.Host)
@@ -41,20 +72,19 @@ func startAgent(t *testing.T, f framework) string {
 	}))
 	t.Cleanup(proxy.Close)
 	port, err := rig.FreePort()
-	must(t, err)
+	expect.OK(t, err)
 	grpcPort, err := rig.FreePort()
-	must(t, err)
+	expect.OK(t, err)
 
 	env := rig.Env(slices.Concat(offline, []string{
 		"HOME=" + t.TempDir(), fmt.Sprint("PORT=", port), fmt.Sprint("GRPC_PORT=", grpcPort),
-		"OPENAI_BASE_URL=" + model.URL, "OPENAI_API_KEY=unused",
 		"http_proxy=" + proxy.URL, "https_proxy=" + proxy.URL, "no_proxy=127.0.0.1,localhost",
-	})...)
+	}, settings)...)
 	agent, err := rig.Command{Binary: command[0], Args: command[1:], Env: env, Dir: dir}.Start()
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() {
 		agent.Kill()
-		must(t, os.WriteFile(filepath.Join(dir, f.name+".log"), []byte(agent.Stdout()+agent.Stderr()), 0o644))
+		expect.OK(t, os.WriteFile(filepath.Join(dir, a.Name+".log"), []byte(agent.Stdout()+agent.Stderr()), 0o644))
 	})
 
 	address := fmt.Sprint("127.0.0.1:", port)
@@ -67,6 +97,6 @@ func startAgent(t *testing.T, f framework) string {
 		}
 		return err
 	})
-	must(t, err)
-	return "http://" + address + f.cardPath
+	expect.OK(t, err)
+	return "http://" + address + a.CardPath
 }
