@@ -67,16 +67,26 @@ func (l *Language) monthName(month int) string {
 	return anyOf(needed...)
 }
 
+// RE2 has no look-behind or look-ahead, so these match the text around a date or a time.
+const (
+	// 2027-03-04 does not hold 3 April, nor 3/4/27 April 27.
+	notAfterYear          = `(?:^|[^\w./-]|(?:^|\D)\d{0,3}[./-])`
+	notAfterSlashedNumber = `(?:^|[^\w/]|(?:^|\D)/)`
+	// 9:30 PM does not hold 9:30.
+	otherWordInP = ` ?p(?:[^.m]|\.(?:[^m]|$)|m\pL|$)`
+	notBeforePM  = `(?:[^\dp ]| (?:[^p]|$)|` + otherWordInP + `|$)`
+)
+
 // dayAndMonth matches a date up to its year. afterName follows a month's name that comes last.
 func (l *Language) dayAndMonth(key Key, afterName string) string {
 	month, day := key.Parts()
 	m, d := padded(month), padded(day)
-	forms := []string{`\b` + d + `[./-]` + m + `\b`}
+	forms := []string{notAfterYear + d + `[./-]` + m + `\b`}
 	if spellings := l.Months.spellings(month); len(spellings) > 0 {
 		name := anyOf(spellings...)
 		forms = append(forms, `\b`+d+`[^\d ]{0,2}`+toMonth+name+afterName)
 		if l.MonthFirst {
-			forms = append(forms, `\b`+name+`\.? (?:the )?`+d+`(?:st|nd|rd|th)?\b`, `\b`+m+`/`+d+`\b`)
+			forms = append(forms, `\b`+name+`\.? (?:the )?`+d+`(?:st|nd|rd|th)?\b`, notAfterSlashedNumber+m+`/`+d+`\b`)
 		}
 	} else {
 		forms = append(forms, `\b`+m+` ?[月월] ?`+d+`\D`)
@@ -106,14 +116,18 @@ func (l *Language) OtherYearPattern(key Key, year int) string {
 func TimePattern(key Key) string {
 	hour, minute := key.Parts()
 	clock := (hour+11)%12 + 1
-	hours, minutes := padded(hour), fmt.Sprintf(`(?:[:.時点]| ?h ?)%s(?:\D|$)`, padded(minute))
+	end, wordInP := `(?:\D|$)`, ` ?p`
+	if hour < 12 {
+		end, wordInP = notBeforePM, otherWordInP
+	}
+	hours, minutes := padded(hour), `(?:[:.時点]| ?h ?)`+padded(minute)+end
 	if minute == 30 {
 		minutes = anyOf(minutes, "[時点]半")
 	}
 	rest := fmt.Sprintf(`[:.]%02d`, minute)
 	if minute == 0 {
 		// A full hour often stands bare, as in "from 9 to 5".
-		minutes = `(?:(?:[:.]| ?h ?)00|[^\d:.,h ]| (?:[^h]|h\pL)|(?:[.,]| ?h ?)(?:[^\d ]| \D|$)|$)`
+		minutes = anyOf(`(?:[:.]| ?h ?)00`+end, `[^\d:.,hp ]| (?:[^hp]|h\pL)|(?:[.,]| ?h ?)(?:[^\d ]| \D|$)|$`, wordInP)
 		rest = "(?:" + rest + ")?"
 	}
 	forms := []string{hours + minutes}
