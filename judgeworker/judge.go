@@ -105,6 +105,11 @@ func (w *Worker) prepare(ctx context.Context, item *pending, stage subject.Stage
 		return err
 	}
 	item.judged = message.Judged{RunRef: item.message.RunRef, Number: grant.Number}
+	if try.StalledMS > 0 {
+		if try, err = plan.withoutSpoiltAnswer(grant.Ordinal, try); err != nil {
+			return err
+		}
+	}
 	if try.Unanswered != "" {
 		item.judged.RetryAfterMS = min(max(item.message.RetryAfterMS, 0), (24 * time.Hour).Milliseconds())
 		notBefore := time.Now().Add(time.Duration(item.judged.RetryAfterMS) * time.Millisecond)

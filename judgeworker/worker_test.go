@@ -66,6 +66,29 @@ func TestATranscriptKeepsTheTriesThatGotNoAnswer(t *testing.T) {
 	}
 }
 
+func TestAnAnswerThatOnlyAStallMadeLateIsTriedAgain(t *testing.T) {
+	c := newCourt(t)
+	a := c.begin(nil, 0, func(plan *evidence.Plan) { plan.Settings.Retries = 1 })
+	c.startJudge(nil)
+	stalled := func(ordinal, number int, words string, tookMS float64) {
+		result := c.answer(a, ordinal, number, words)
+		result.Try.StalledMS, result.Try.Turns[0].Exchanges[0].DoneMS = 500, tookMS
+		c.publish(pool, result)
+		c.awaitEmptyStreams()
+	}
+	stalled(0, 1, "right", 1200)
+	expect.Equal(t, "verdicts before the retry", c.verdicts(a), nil)
+	stalled(0, 2, "right", 900)
+	stalled(1, 1, "wrong", 1200)
+	stalled(2, 1, "right", 1600)
+	stalled(3, 1, "right", 1200)
+	stalled(3, 2, "right", 1200)
+	expect.Equal(t, "retried, wrong, late anyway, and out of tries", c.verdicts(a),
+		verdicts{evidence.Pass, evidence.Fail, evidence.Fail, evidence.Inconclusive})
+	expect.Equal(t, "first try", c.transcript(a, 0).Tries[0].Unanswered,
+		"the runner stood still for 500 ms, so the answer could not be timed")
+}
+
 func TestForgedResultsAreSetAside(t *testing.T) {
 	c := newCourt(t)
 	a := c.begin(nil, 0)

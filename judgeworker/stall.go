@@ -1,0 +1,28 @@
+package judgeworker
+
+import (
+	"fmt"
+
+	"suncly/internal/contract"
+	"suncly/internal/evidence"
+)
+
+// withoutSpoiltAnswer turns a try into an unanswered one if the runner's own stall keeps its latency from being
+// judged, so that the run is tried again. An answer that fails any check stays, and so does that of a last try.
+func (p *plan) withoutSpoiltAnswer(ordinal int, try evidence.Try) (evidence.Try, error) {
+	index, _ := p.cases.Locate(ordinal)
+	if try.Number > p.Plan.Settings.Retries || p.cases[index].TestCase.Kind == contract.KindFailure {
+		return try, nil
+	}
+	judge, err := p.judges.For(index)
+	if err != nil {
+		return try, err
+	}
+	unexcused := try
+	unexcused.StalledMS = 0
+	if judge.Judge(try).Verdict == evidence.Inconclusive && judge.Judge(unexcused).Verdict == evidence.Fail {
+		try.Turns, try.State = nil, evidence.TryState{}
+		try.Unanswered = fmt.Sprintf("the runner stood still for %.0f ms, so the answer could not be timed", try.StalledMS)
+	}
+	return try, nil
+}
