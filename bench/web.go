@@ -1,29 +1,24 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/cookiejar"
-	"net/url"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
 	"suncly/e2e/rig"
-	"suncly/internal/service"
 )
 
 const (
-	pageSamples    = 20
 	checkRate      = 1000
 	checkSeconds   = 10
 	largeRunsShare = 100
@@ -39,30 +34,27 @@ type site struct {
 	admin, pooled, gateway string
 }
 
+// web keeps the agent up, since some pages fetch its card.
 func (b *bench) web() error {
-	home, began := b.fresh(), time.Now()
-	var large realAttestation
-	if err := b.withAgent(0, func(a *agent) (err error) {
-		large, err = a.fill(home)
-		return err
-	}); err != nil {
-		return err
-	}
-	show(fmt.Sprintf("web, %d agents and %d runs", *webAgents, *webAgents*runsPerAgent),
-		"filled in %.0f s; the attestation shown has %d runs", time.Since(began).Seconds(), largeRuns())
-	s, server, err := b.serve(home)
-	if server != nil {
-		defer server.Kill()
-	}
-	if err != nil {
-		return err
-	}
-	// A page that is missing or broken must not hide the other figures.
-	failed := s.pages(large)
-	if err := s.checks(); err != nil {
-		return err
-	}
-	return failed
+	return b.withAgent(0, func(a *agent) error {
+		home, began := b.fresh(), time.Now()
+		large, err := a.fill(home)
+		if err != nil {
+			return err
+		}
+		show(fmt.Sprintf("web, %d agents and %d runs", *webAgents, *webAgents*runsPerAgent),
+			"filled in %.0f s; the attestation shown has %d runs", time.Since(began).Seconds(), largeRuns())
+		s, server, err := b.serve(home)
+		if server != nil {
+			defer server.Kill()
+		}
+		if err != nil {
+			return err
+		}
+		// A page that is missing or broken must not hide the other figures.
+		failed := s.pages(large)
+		return cmp.Or(s.checks(), failed)
+	})
 }
 
 // largeRuns is a hundredth of the store.
@@ -107,79 +99,6 @@ func (b *bench) serve(home string) (*site, *rig.Process, error) {
 		s.gateway, err = server.Token("gateway", "gateway")
 	}
 	return s, server.Process, err
-}
-
-// get fails unless the very page that was asked for answers, and not the one to sign in on.
-func (s *site) get(path, token string) ([]byte, error) {
-	request, err := http.NewRequest(http.MethodGet, s.address+path, nil)
-	if err != nil {
-		return nil, err
-	} else if strings.HasPrefix(path, "/api/") {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	reply, err := s.client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK || reply.Request.URL.Path == "/sign-in" {
-		return nil, fmt.Errorf("%s answered %s", reply.Request.URL.Path, reply.Status)
-	}
-	return io.ReadAll(reply.Body)
-}
-
-func (s *site) pages(large realAttestation) error {
-	var first struct {
-		Runs []service.Run `json:"runs"`
-	}
-	body, err := s.get("/api/v1/attestations/"+large.id+"/runs?limit=1", s.admin)
-	if err != nil {
-		return err
-	} else if err := json.Unmarshal(body, &first); err != nil {
-		return err
-	}
-	reply, err := s.client.PostForm(s.address+"/sign-in", url.Values{"token": {s.admin}})
-	if err != nil {
-		return err
-	}
-	reply.Body.Close()
-	names, failures := strings.NewReplacer("{id}", large.id, "{run}", first.Runs[0].Name, "{agent}", large.agent), 0
-	for _, group := range []struct{ prefix, token, note, paths string }{
-		{"/api/v1", s.admin, "", `/agents /agents?standing=blocked /agents?needs_person=true /agents?search=none
-			/agents/{agent} /agents/{agent}/history /agents/{agent}/cards /agents/{agent}/contracts /attestations
-			/attestations?decision=block /attestations?status=running /attestations/{id} /attestations/{id}/runs
-			/attestations/{id}/runs?verdict=fail /attestations/{id}/runs/{run} /events /events?type=agent.retired
-			/events?since=2999-01-01T00:00:00Z /watches /proposals /workers /tokens`},
-		{"/api/v1", s.pooled, ", one pool", `/agents /attestations /attestations?decision=block /events /watches
-			/events?type=attestation.ended,agent.standing_changed`},
-		{"", "", "", `/ /agents /agents?q=agent-09 /agents?q=none /agent?name={agent} /review /attestations
-			/attestations/{id} /attestations/{id}/runs /attestations/{id}/runs/{run} /events /operations`},
-	} {
-		for _, path := range strings.Fields(group.paths) {
-			if err := s.page(group.prefix+path+group.note, names.Replace(group.prefix+path), group.token); err != nil {
-				show(group.prefix+path+group.note, "FAILED: %v", err)
-				failures++
-			}
-		}
-	}
-	if failures > 0 {
-		return fmt.Errorf("%d pages failed", failures)
-	}
-	return nil
-}
-
-func (s *site) page(label, path, token string) error {
-	took, size := make([]time.Duration, pageSamples), 0
-	for i := range took {
-		began := time.Now()
-		body, err := s.get(path, token)
-		if err != nil {
-			return err
-		}
-		took[i], size = time.Since(began), len(body)
-	}
-	show(label, "p95 %6.1f ms; fastest %6.1f ms; %d KiB", percentile(took, 95), percentile(took, 0), size>>10)
-	return nil
 }
 
 // checks sends on a timetable, whatever the answers take, and asks for agents at random, so that few are cached.

@@ -25,7 +25,7 @@ const (
 )
 
 // realAttestation is one that ran and was signed, for the pages that show one.
-type realAttestation struct{ agent, id string }
+type realAttestation struct{ agent, id, cardHash string }
 
 func (a *agent) attestAs(home, name string, runs int) (realAttestation, error) {
 	policy := a.fresh()
@@ -35,7 +35,7 @@ func (a *agent) attestAs(home, name string, runs int) (realAttestation, error) {
 	result, err := a.command(home, "attest", a.cardURL, "--agent", name, "--sandbox", "--approve-as", "bench",
 		"--contract", a.contractFile, "--runs", fmt.Sprint(runs), "--concurrency", "32", "--risk-level", "low",
 		"--policy", policy, "--reports-dir", a.fresh())
-	return realAttestation{name, result.Attestation.ID}, err
+	return realAttestation{name, result.Attestation.ID, result.CardHash}, err
 }
 
 // copier files one real attestation again under other agents' names, through the store's own methods. A copy has its
