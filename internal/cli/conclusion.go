@@ -148,4 +148,4 @@ func shellWord(path string) string {
 	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
-func shortID(id string) string { return cmp.Or(id[:min(len(id), 8)], "-") }
+func shortID(id string) string { return cmp.Or(plain.ShortID(id), "-") }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"suncly/internal/base/finding"
+	"suncly/internal/base/plain"
 	"suncly/internal/evidence"
 )
 
@@ -169,7 +170,7 @@ func (s *State) end(at time.Time, a *Attestation) {
 	switch {
 	case a.Outcome == evidence.Block:
 		s.PolicyBlock, s.BlockedFor = &PolicyBlock{Ref: a.Ref, Reasons: a.Reasons}, failing(a.Tests)
-		s.revoke(at, "The policy blocked attestation "+shortID(a.ID)+".")
+		s.revoke(at, "The policy blocked attestation "+plain.ShortID(a.ID)+".")
 	case a.Outcome == evidence.Approve && newest && !outage && s.policyMayApprove(a):
 		s.approve(a, nil, raiseBest(s.Best, a.Tests))
 	case s.Approval != nil:
@@ -214,12 +215,12 @@ func (s *State) holdAgainstApproval(at time.Time, a *Attestation) {
 // worse says how an attestation falls short of the approval, and is empty if it does not.
 func (s *State) worse(a *Attestation) string {
 	if test := regression(s.Best, a.Tests, s.Approval.Terms.allowedDrop()); test != "" {
-		return fmt.Sprintf("In attestation %s, %s.", shortID(a.ID), test)
+		return fmt.Sprintf("In attestation %s, %s.", plain.ShortID(a.ID), test)
 	}
 	for _, code := range a.Obstacles {
 		if !slices.Contains(s.Accepted, code) {
 			why := cmp.Or(finding.ApprovalObstacle(code), code)
-			return fmt.Sprintf("Attestation %s has a new finding: %s", shortID(a.ID), why)
+			return fmt.Sprintf("Attestation %s has a new finding: %s", plain.ShortID(a.ID), why)
 		}
 	}
 	return ""
@@ -247,7 +248,7 @@ func (s *State) approveByPerson(at time.Time, a *Attestation, person *evidence.A
 		s.revoke(at, worse)
 	}
 	if s.PolicyBlock != nil {
-		s.revoke(at, "The policy blocked attestation "+shortID(s.PolicyBlock.ID)+".")
+		s.revoke(at, "The policy blocked attestation "+plain.ShortID(s.PolicyBlock.ID)+".")
 	} else if !s.hasCard(a.CardHash) {
 		s.revoke(at, cardChanged)
 	}
@@ -270,5 +271,3 @@ func (s *State) addSetback(a *Attestation, outcome evidence.Outcome) {
 	s.Setbacks = append(s.Setbacks[max(len(s.Setbacks)+1-maxSetbacks, 0):], entry)
 	s.SetbackCount++
 }
-
-func shortID(id string) string { return id[:min(len(id), 8)] }

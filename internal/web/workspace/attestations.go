@@ -3,6 +3,7 @@ package workspace
 import (
 	"slices"
 
+	"suncly/internal/base/plain"
 	"suncly/internal/evidence"
 	"suncly/internal/report"
 	"suncly/internal/rules/compare"
@@ -103,7 +104,7 @@ func showAttestation(r *request) error {
 		return err
 	}
 	shown.Agent, shown.SeenEvent = agent, seen
-	return render(r, "attestation", "Attestation "+shortID(shown.ID)+" of "+agent.Agent, shown)
+	return render(r, "attestation", "Attestation "+plain.ShortID(shown.ID)+" of "+agent.Agent, shown)
 }
 
 func cancel(r *request) error {

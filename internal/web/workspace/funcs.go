@@ -17,7 +17,7 @@ import (
 )
 
 var funcs = template.FuncMap{
-	"short":        shortID,
+	"short":        plain.ShortID,
 	"clip":         func(limit int, text string) string { return plain.Line(plain.Clip(text, limit)) },
 	"words":        func(code string) string { return strings.ReplaceAll(code, "_", " ") },
 	"sentence":     sentence,
@@ -43,12 +43,6 @@ var funcs = template.FuncMap{
 // standingOrder puts first what people ask for most.
 var standingOrder = []standing.Standing{
 	standing.Approved, standing.NeedsReview, standing.Blocked, standing.Expired, standing.Untested, standing.Retired,
-}
-
-// shortID shortens an id or a hash.
-func shortID(id string) string {
-	id = strings.TrimPrefix(id, "sha256:")
-	return id[:min(len(id), 8)]
 }
 
 // sentence turns the clause of an error into one.

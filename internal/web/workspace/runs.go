@@ -53,7 +53,7 @@ func showRuns(r *request) error {
 	if err != nil {
 		return err
 	}
-	return render(r, "runs", "Runs of "+shortID(status.Attestation.ID), shown)
+	return render(r, "runs", "Runs of "+plain.ShortID(status.Attestation.ID), shown)
 }
 
 type transcriptPage struct {
