@@ -49,8 +49,10 @@ func (s *leaderSession) answer(ctx context.Context, batch []queue.SyncRequest) e
 			}
 		}
 	})
-	if len(commit.Granted)+len(commit.Withheld) > 0 {
-		if err := s.store.Grant(ctx, s.lease, storedTries(commit.Granted), storedTries(commit.Withheld)); err != nil {
+	if !commit.Empty() {
+		unstarted := store.Unstarted{Returned: storedTries(commit.Returned), Dropped: storedTries(commit.Dropped)}
+		err := s.store.Regrant(ctx, s.lease, unstarted, storedTries(commit.Granted), storedTries(commit.Withheld))
+		if err != nil {
 			return err
 		}
 		s.metrics.tries.Add(float64(len(commit.Granted)))

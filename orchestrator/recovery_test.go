@@ -124,9 +124,9 @@ func TestAWithheldTranscriptFailsTheAttestation(t *testing.T) {
 	conn.PullJobs(ctx, "a", 1, func(delivery *queue.Delivery) {
 		defer delivery.Done()
 		defer stop()
-		run, _, err := delivery.Job()
+		job, err := delivery.Job()
 		expect.OK(t, err)
-		expect.Equal(t, "try", expect.Must(conn.Sync(ctx, message.Sync{Worker: self, Asks: []message.Ticket{{RunRef: run, Token: "T"}}})).Grants[0].Number, 1)
+		expect.Equal(t, "try", expect.Must(conn.Sync(ctx, message.Sync{Worker: self, Asks: []message.Ticket{{RunRef: job.RunRef, Token: "T"}}})).Grants[0].Number, 1)
 		expect.Must(conn.Sync(ctx, message.Sync{Worker: self, Finished: []message.Finished{{Token: "T", Withheld: true}}}))
 	})
 	f.startRunner("a")

@@ -26,10 +26,10 @@ func affordableSlots(config Config) int {
 }
 
 // call makes a try. One that reached nobody for want of a descriptor is made again, since its grant is still unused.
-func (w *Worker) call(t *try) execute.Outcome {
+func (w *Worker) call(s *series) execute.Outcome {
 	for {
-		outcome := w.executor.Try(t.ctx, t.spec)
-		if !outcome.NotMade || !wake.After(t.ctx, descriptorWait) || !w.mayStart(t) || w.isDraining() {
+		outcome := w.executor.Try(s.ctx, s.spec)
+		if !outcome.NotMade || !wake.After(s.ctx, descriptorWait) || !w.mayStart(s) || w.isDraining() {
 			return outcome
 		}
 	}

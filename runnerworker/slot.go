@@ -44,9 +44,9 @@ func (w *Worker) admit(delivery *queue.Delivery, attestation string) (admitted s
 	return slot{delivery, account}, account != nil
 }
 
-// keep reports whether the slot may go on to another run, and makes it ready for that.
+// keep reports whether the slot may go on to another series.
 func (s slot) keep() bool {
-	return s.delivery.Age() < keepSlotFor && !s.delivery.OthersMayWait() && s.account.Reuse()
+	return s.delivery.Age() < keepSlotFor && !s.delivery.OthersMayWait()
 }
 
 // free is the end of a job that was tried or refused.

@@ -8,33 +8,27 @@ import (
 	"suncly/internal/queue/message"
 )
 
-const (
-	maxSyncWait = 500 * time.Millisecond
-	batchWait   = 2 * time.Millisecond
-)
+const maxSyncWait = 500 * time.Millisecond
 
-// report is a finished try that the orchestrator has yet to hear of.
+// report is a finished series that the orchestrator has yet to hear of.
 type report struct {
 	message.Finished
 	slot slot
-	// next gets the try that Finished.Next asks for, or nil. It is nil itself once nothing waits for that.
-	next chan *try
+	// next gets the series that Finished.Next asks for, or nil. It is nil itself once nothing waits for that.
+	next chan *series
 	sent bool
 }
 
-// report queues the end of a try for the orchestrator. It returns nil unless finished asks for a next one.
-func (w *Worker) report(t *try, finished message.Finished) <-chan *try {
-	finished.Token, finished.CallMicros = t.ticket.Token, message.SlowCall
-	done := &report{Finished: finished, slot: t.slot}
+// report queues the end of a series for the orchestrator. It returns nil unless finished asks for a next one.
+func (w *Worker) report(s *series, finished message.Finished) <-chan *series {
+	finished.Token, finished.CallMicros = s.token, message.SlowCall
+	done := &report{Finished: finished, slot: s.slot}
 	if finished.Next != "" {
-		done.next = make(chan *try, 1)
+		done.next = make(chan *series, 1)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.finished = append(w.finished, done)
-	if t.batch == w.batch {
-		w.batchLeft--
-	}
 	w.news.Notify()
 	return done.next
 }
@@ -46,7 +40,7 @@ func (w *Worker) syncUntil(drained <-chan struct{}) {
 	renew, wait := true, time.Duration(0)
 	for {
 		err := w.sync(w.alive, renew, false)
-		news, answered := w.news, time.Now()
+		news := w.news
 		var retry <-chan time.Time
 		if err == nil {
 			renew, wait = false, 0
@@ -59,7 +53,6 @@ func (w *Worker) syncUntil(drained <-chan struct{}) {
 		}
 		select {
 		case <-news:
-			w.awaitBatch(answered.Add(batchWait))
 		case <-retry:
 		case <-heartbeat.C:
 			renew = true
@@ -70,18 +63,6 @@ func (w *Worker) syncUntil(drained <-chan struct{}) {
 			for more := true; more; {
 				more = w.sync(ctx, false, true) == nil && len(w.finished) > 0
 			}
-			return
-		}
-	}
-}
-
-// awaitBatch gives the tries that were granted together a moment to finish together, so that they share a commit again.
-func (w *Worker) awaitBatch(until time.Time) {
-	for time.Now().Before(until) {
-		w.mu.Lock()
-		left := w.batchLeft
-		w.mu.Unlock()
-		if left == 0 || !w.news.Wait(w.alive, time.Until(until)) {
 			return
 		}
 	}
@@ -98,28 +79,27 @@ func (w *Worker) sync(ctx context.Context, renew, leaving bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.asking, w.finished, w.halted = w.asking[len(asked):], w.finished[len(reported):], reply.Halted
-	w.batch, w.batchLeft = w.batch+1, 0
 	for _, token := range news.Held {
-		if t := w.held[token]; t != nil {
-			t.confirmed = sent
+		if s := w.held[token]; s != nil {
+			s.confirmed = sent
 		}
 	}
 	for _, token := range reply.Revoked {
-		if t := w.held[token]; t != nil {
-			t.revoked = true
+		if s := w.held[token]; s != nil {
+			s.revoked = true
 		}
 	}
 	for _, token := range reply.Abandoned {
-		if t := w.held[token]; t != nil {
-			t.abandon()
+		if s := w.held[token]; s != nil {
+			s.abandon()
 		}
 	}
-	for i, t := range asked {
+	for i, s := range asked {
 		if reply.Grants[i].Number > 0 {
-			w.hold(t, reply.Grants[i], sent)
-			go w.work(t)
+			w.hold(s, reply.Grants[i], sent)
+			go w.work(s)
 		} else {
-			t.slot.free()
+			s.slot.free()
 		}
 	}
 	for _, done := range reported {
@@ -134,31 +114,24 @@ func (w *Worker) sync(ctx context.Context, renew, leaving bool) error {
 }
 
 // hold begins a lease. It is called with the lock held.
-func (w *Worker) hold(t *try, grant message.Grant, asked time.Time) {
-	t.grant, t.confirmed, t.batch = grant, asked, w.batch
-	t.ctx, t.abandon = context.WithCancel(t.slot.account.Attach(w.alive))
-	w.held[t.ticket.Token] = t
-	w.batchLeft++
+func (w *Worker) hold(s *series, grant message.Grant, asked time.Time) {
+	s.grant, s.confirmed = grant, asked
+	s.ctx, s.abandon = context.WithCancel(s.slot.account.Attach(w.alive))
+	w.held[s.token] = s
 }
 
-// holdNext is hold for the try that follows a finished one. It returns nil if none was granted.
-func (w *Worker) holdNext(done *report, granted []message.NextTry, asked time.Time) *try {
-	i := slices.IndexFunc(granted, func(next message.NextTry) bool { return next.Token == done.Next })
-	if i < 0 {
+// holdNext is hold for the series that follows a finished one. It returns nil if none was granted.
+func (w *Worker) holdNext(done *report, granted []message.Series, asked time.Time) *series {
+	i := slices.IndexFunc(granted, func(next message.Series) bool { return next.Token == done.Next })
+	if i < 0 || len(granted[i].Jobs) == 0 {
 		return nil
 	}
-	job := granted[i].Job
-	t := &try{ticket: message.Ticket{RunRef: job.RunRef, Token: done.Next}, slot: done.slot}
-	var err error
-	if t.spec, err = job.ReadSpec(); err != nil || !t.ticket.Valid() {
-		w.log.Error("the orchestrator granted a job that cannot be read")
-		t.revoked = true
-	}
-	w.hold(t, message.Grant{Number: granted[i].Number}, asked)
-	return t
+	s := &series{token: done.Next, jobs: granted[i].Jobs, slot: done.slot}
+	w.hold(s, message.Grant{Number: granted[i].Number}, asked)
+	return s
 }
 
-func (w *Worker) gather(renew bool) (news message.Sync, asked []*try, reported []*report) {
+func (w *Worker) gather(renew bool) (news message.Sync, asked []*series, reported []*report) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	news.Worker = w.self
@@ -167,11 +140,11 @@ func (w *Worker) gather(renew bool) (news message.Sync, asked []*try, reported [
 		w.handBack()
 	}
 	asked = w.asking[:min(len(w.asking), message.SyncBatch)]
-	for _, t := range asked {
-		t.sent = true
-		news.Asks = append(news.Asks, t.ticket)
+	for _, s := range asked {
+		s.sent = true
+		news.Asks = append(news.Asks, s.ticket(0))
 	}
-	reported = w.finished[:min(len(w.finished), message.FinishedBatch)]
+	reported = w.finished[:min(len(w.finished), message.SyncBatch)]
 	for _, done := range reported {
 		done.sent = true
 		news.Finished = append(news.Finished, done.Finished)
@@ -188,11 +161,11 @@ func (w *Worker) gather(renew bool) (news message.Sync, asked []*try, reported [
 // answers, or its lease would have ended.
 func (w *Worker) handBack() {
 	expired := time.Since(w.draining) > message.TryLease || w.alive.Err() != nil
-	w.asking = slices.DeleteFunc(w.asking, func(t *try) bool {
-		if t.sent && !expired {
+	w.asking = slices.DeleteFunc(w.asking, func(s *series) bool {
+		if s.sent && !expired {
 			return false
 		}
-		t.slot.handBack()
+		s.slot.handBack()
 		return true
 	})
 	for _, done := range w.finished {

@@ -72,18 +72,16 @@ type Worker struct {
 	mu       sync.Mutex
 	draining time.Time
 	// asking waits for a grant, held has one, and finished is still to be reported.
-	asking   []*try
-	held     map[string]*try
+	asking   []*series
+	held     map[string]*series
 	finished []*report
 	halted   []string
-	// batch counts the orchestrator's replies, and batchLeft the tries of the last one that have not finished.
-	batch, batchLeft int
 }
 
 // New loads the credentials, and refuses ones that are bound to no origin.
 func New(config Config) (*Worker, error) {
 	w := &Worker{
-		config: config, self: message.NewWorker(message.RoleRunner), news: wake.NewSignal(), held: map[string]*try{},
+		config: config, self: message.NewWorker(message.RoleRunner), news: wake.NewSignal(), held: map[string]*series{},
 		meter: meter.New(config.Memory),
 	}
 	w.self.Pool, w.self.Slots = config.Pool, affordableSlots(config)

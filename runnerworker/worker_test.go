@@ -211,13 +211,21 @@ func (s *stage) withNext(runs *int) func(message.Sync) message.SyncReply {
 		reply := grantAll(news)
 		for _, finished := range news.Finished {
 			if finished.Next != "" && *runs > 0 {
-				job := message.Job{RunRef: message.RunRef{Attestation: "x", Ordinal: 100 + *runs}, Spec: s.spec}
-				reply.Next = append(reply.Next, message.NextTry{Job: job, Token: finished.Next, Number: 1})
+				reply.Next = append(reply.Next, s.series(finished.Next, 100+*runs, 1))
 				*runs--
 			}
 		}
 		return reply
 	}
+}
+
+func (s *stage) series(token string, firstOrdinal, tries int) message.Series {
+	series := message.Series{Token: token, Number: 1}
+	for i := range tries {
+		run := message.RunRef{Attestation: "x", Ordinal: firstOrdinal + i}
+		series.Jobs = append(series.Jobs, message.Job{RunRef: run, Spec: s.spec})
+	}
+	return series
 }
 
 // slotGoesOn offers further jobs until the runner has used up the runs, since a slot is kept only for a moment.
@@ -255,4 +263,40 @@ func TestAFullRunnerLeavesTheSlotToAWaitingJob(t *testing.T) {
 	if !slices.ContainsFunc(s.finished, func(f message.Finished) bool { return f.Next == "" }) {
 		t.Error("every slot was kept")
 	}
+}
+
+// runSeries grants one series of so many tries, and returns its report.
+func (s *stage) runSeries(tries int) (report message.Finished) {
+	var token string
+	offered := 1
+	s.answerUntil(func() bool { return report.Token != "" && s.queued() == 0 }, func(news message.Sync) message.SyncReply {
+		reply := grantAll(news)
+		for _, finished := range news.Finished {
+			switch {
+			case finished.Token == token:
+				report = finished
+			case finished.Next != "":
+				token, reply.Next = finished.Next, []message.Series{s.series(finished.Next, 100, tries)}
+			default:
+				// On a busy machine the slot can be too old to be kept.
+				s.offer(offered)
+				offered++
+			}
+		}
+		return reply
+	})
+	return report
+}
+
+func TestASeriesIsMadeInTurnAndWhatIsLeftHandedBack(t *testing.T) {
+	const tries = 12
+	// The agent is too slow for the whole series.
+	s := newStage(t, 1, longestSeries/4)
+	report := s.runSeries(tries)
+	if report.Unstarted < tries-4 || report.Unstarted == tries || report.Next != "" {
+		t.Errorf("the report is %+v", report)
+	}
+	made := len(s.finished) - 1 + tries - report.Unstarted
+	s.expect(made, made, 0)
+	expect.Equal(t, "calls at once", s.agent.MaxInFlight(), 1)
 }

@@ -36,6 +36,21 @@ func TestGrantsCommitWholeOrNotAtAll(t *testing.T) {
 	})
 }
 
+func TestOnlyTriesThatWereHandedBackAreRefunded(t *testing.T) {
+	suite(t, func(t *testing.T, f fixture) {
+		a := f.begin(newPlan(3))
+		made, returned, dropped := tryOf(a, 0, 1), tryOf(a, 1, 1), tryOf(a, 2, 1)
+		expect.OK(t, f.grant(made, returned, dropped))
+		unstarted := Unstarted{Returned: []Try{returned}, Dropped: []Try{dropped}}
+		if f.Regrant(t.Context(), f.lease, unstarted, []Try{returned, dropped}, nil) == nil {
+			t.Error("two grants fitted the one refund")
+		}
+		expect.Equal(t, "tries after the refusal", f.count(t, "tries"), 3)
+		expect.OK(t, f.Regrant(t.Context(), f.lease, unstarted, []Try{dropped}, nil))
+		expect.Equal(t, "cost and tries", []int{f.reread(a).CostTotal, f.count(t, "tries")}, []int{3, 2})
+	})
+}
+
 func TestTheDatabaseKeepsBothBudgetsUnderContention(t *testing.T) {
 	suite(t, func(t *testing.T, f fixture) {
 		a := f.begin(newPlan(7))

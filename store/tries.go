@@ -72,7 +72,18 @@ func Evidence(tries []Try) ([]evidence.Try, error) {
 // Grant commits tries and charges each to its attestation's budget, and marks earlier tries as withheld. It commits
 // all or nothing: the database itself refuses an overspent budget and a try that was granted before.
 func (s *Store) Grant(ctx context.Context, lease Lease, granted, withheld []Try) error {
+	return s.Regrant(ctx, lease, Unstarted{}, granted, withheld)
+}
+
+// Unstarted are granted tries that never began. Only the Returned ones are refunded.
+type Unstarted struct{ Returned, Dropped []Try }
+
+// Regrant is Grant after removing unstarted tries, in the same transaction.
+func (s *Store) Regrant(ctx context.Context, lease Lease, unstarted Unstarted, granted, withheld []Try) error {
 	cost := map[int64]int{}
+	for _, try := range unstarted.Returned {
+		cost[try.Attestation]--
+	}
 	values := make([]any, 0, 3*len(granted))
 	for _, try := range granted {
 		cost[try.Attestation]++
@@ -85,6 +96,9 @@ func (s *Store) Grant(ctx context.Context, lease Lease, granted, withheld []Try)
 		if err := s.charge(ctx, tx, lease.Queue, cost); err != nil {
 			return err
 		}
+		if err := s.removeTries(ctx, tx, slices.Concat(unstarted.Returned, unstarted.Dropped)); err != nil {
+			return err
+		}
 		for _, try := range withheld {
 			if _, err := tx.ExecContext(ctx, `UPDATE tries SET outcome = 'withheld' WHERE id = $1`,
 				try.tryID(try.Number)); err != nil {
@@ -93,6 +107,18 @@ func (s *Store) Grant(ctx context.Context, lease Lease, granted, withheld []Try)
 		}
 		return s.insertRows(ctx, tx, `tries (id, token, worker)`, values)
 	})
+}
+
+func (s *Store) removeTries(ctx context.Context, tx querier, tries []Try) error {
+	if len(tries) == 0 {
+		return nil
+	}
+	ids := make([]int64, len(tries))
+	for i, try := range tries {
+		ids[i] = try.tryID(try.Number)
+	}
+	_, err := tx.ExecContext(ctx, `DELETE FROM tries WHERE id `+s.dialect.among, s.dialect.list(ids))
+	return err
 }
 
 // charge uses one statement for all attestations that are charged the same.

@@ -28,18 +28,15 @@ func (c *Conn) PublishJob(pool, dedupID string, offer message.Job) error {
 }
 
 // Job reads a delivery from PullJobs.
-func (d *Delivery) Job() (message.RunRef, message.Spec, error) {
-	offer, err := message.Decode[struct {
-		message.RunRef
-		Spec message.Spec `json:"spec"`
-	}](d.msg.Data())
+func (d *Delivery) Job() (message.Job, error) {
+	offer, err := message.Decode[message.Job](d.msg.Data())
 	isSubject := func(format message.JobFormat) bool {
 		return d.msg.Subject() == subject.JobsOf(d.Pool, format).Of(offer.RunRef)
 	}
-	if err == nil && (len(offer.Spec.Turns) == 0 || !slices.ContainsFunc(message.JobFormats, isSubject)) {
+	if err == nil && !slices.ContainsFunc(message.JobFormats, isSubject) {
 		err = fmt.Errorf("%w: not a job for its subject", message.ErrMalformed)
 	}
-	return offer.RunRef, offer.Spec, err
+	return offer, err
 }
 
 // deniedWait spaces the looks at a stream that gives no answer, as to a login that is older than the stream. The server

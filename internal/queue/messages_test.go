@@ -72,18 +72,23 @@ func TestTheFullestSyncFitsOneMessage(t *testing.T) {
 		Worker: message.NewWorker(message.RoleRunner), Held: slices.Repeat([]string{token}, message.MaxSlots),
 		Asks: slices.Repeat([]message.Ticket{{RunRef: message.RunRef{Attestation: strings.Repeat("a", 36), Ordinal: limits.PlannedRuns}, Token: token}}, message.SyncBatch),
 		Finished: slices.Repeat([]message.Finished{
-			{Token: token, Lost: true, Withheld: true, CallMicros: message.SlowCall, Next: token},
+			{
+				Token: token, Lost: true, Withheld: true, CallMicros: message.SlowCall, Next: token,
+				Want: message.MaxSeries, Unstarted: message.MaxSeries,
+			},
 		}, message.SyncBatch),
 	}))
+	const specBytes = 100
 	job := message.Job{
 		RunRef: message.RunRef{Attestation: strings.Repeat("a", 36), Ordinal: limits.PlannedRuns},
-		Spec:   jsontext.Value(`"` + strings.Repeat("a", message.NextSpecBytes) + `"`),
+		Spec:   jsontext.Value(`"` + strings.Repeat("a", specBytes) + `"`),
 	}
 	grant := message.Grant{Number: limits.Retries, DelayMS: 2000, Concurrency: message.MaxSlots}
 	reply := expect.Must(message.Encode(message.SyncReply{
 		Abandoned: slices.Repeat([]string{token}, message.MaxSlots),
 		Grants:    slices.Repeat([]message.Grant{grant}, message.SyncBatch),
-		Next:      slices.Repeat([]message.NextTry{{Job: job, Token: token, Number: 20}}, message.FinishedBatch),
+		Next: slices.Repeat([]message.Series{{Jobs: []message.Job{job}, Token: token, Number: 20}},
+			message.SeriesBytes/(specBytes+message.JobOverhead)),
 	}))
 	if max(len(fullest), len(reply)) > message.PieceBytes {
 		t.Errorf("%d bytes, and %d in the reply", len(fullest), len(reply))
@@ -120,11 +125,12 @@ func FuzzDecode(f *testing.F) {
 		if resultErr == nil && (result.RunRef != run || !result.Valid() || result.Bytes() < 0 || result.Bytes() > limits.TranscriptBytes) {
 			t.Errorf("accepted %+v", result)
 		}
-		ref, spec, jobErr := (&Delivery{Pool: pool, msg: received{topic: subject.Job(pool, run), data: data}}).Job()
-		if jobErr == nil && (ref != run || len(spec.Turns) == 0) {
-			t.Errorf("accepted %+v, %+v", ref, spec)
+		job, jobErr := (&Delivery{Pool: pool, msg: received{topic: subject.Job(pool, run), data: data}}).Job()
+		spec, specErr := job.ReadSpec()
+		if jobErr == nil && (job.RunRef != run || (specErr == nil && len(spec.Turns) == 0)) {
+			t.Errorf("accepted %+v, %+v", job.RunRef, spec)
 		}
-		for _, err := range []error{resultErr, jobErr, expect.ErrorOf(message.Decode[message.Sync](data)), expect.ErrorOf(message.Decode[message.SyncReply](data)), expect.ErrorOf(message.Decode[message.JudgeReport](data))} {
+		for _, err := range []error{resultErr, jobErr, specErr, expect.ErrorOf(message.Decode[message.Sync](data)), expect.ErrorOf(message.Decode[message.SyncReply](data)), expect.ErrorOf(message.Decode[message.JudgeReport](data))} {
 			if err != nil {
 				malformed(t, err)
 			}

@@ -14,9 +14,9 @@ import (
 
 func ordinalOf(t *testing.T, delivery *Delivery) int {
 	t.Helper()
-	run, _, err := delivery.Job()
+	job, err := delivery.Job()
 	expect.OK(t, err)
-	return run.Ordinal
+	return job.Ordinal
 }
 
 func TestARunnerTakesOnlyWhatItHasSlotsFor(t *testing.T) {
@@ -120,7 +120,10 @@ func TestUnreadableMessagesAreSetAsideAndCounted(t *testing.T) {
 	for _, bad := range badJobs {
 		expect.OK(t, f.orchestrator.publish(t.Context(), subject.Job(pool, run), bad))
 		delivery := next(t, jobs)
-		_, _, err := delivery.Job()
+		job, err := delivery.Job()
+		if err == nil {
+			_, err = job.ReadSpec()
+		}
 		malformed(t, err)
 		delivery.SetAside(err)
 	}
@@ -208,7 +211,7 @@ func TestBothFormatsOfJobShareARunnersSlots(t *testing.T) {
 	expect.Equal(t, "jobs beyond the slots", len(deliveries), 0)
 	first.Done()
 	for _, delivery := range []*Delivery{first, <-deliveries} {
-		_, _, err := delivery.Job()
+		_, err := delivery.Job()
 		expect.OK(t, err)
 	}
 }

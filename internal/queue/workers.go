@@ -78,7 +78,8 @@ func (c *Conn) ListenToRunners(ctx context.Context, requests chan<- SyncRequest)
 }
 
 func hasBadNext(finished message.Finished) bool {
-	return finished.Next != "" && !message.IsToken(finished.Next)
+	return strings.Contains(finished.Next, "-") ||
+		(finished.Next != "" && !message.IsToken(message.SeriesToken(finished.Next, message.MaxSeries)))
 }
 
 // toInbox guards against a caller who names a job subject as the reply subject, to publish with the responder's rights.

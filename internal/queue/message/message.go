@@ -4,6 +4,7 @@ package message
 import (
 	"crypto/rand"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,12 +19,15 @@ import (
 const (
 	Heartbeat = 2 * time.Second
 	TryLease  = 12 * time.Second
-	// SyncBatch is the most asks in one Sync.
+	// SyncBatch is the most asks in one Sync, and the most finished series.
 	SyncBatch = 1024
-	// FinishedBatch is the most finished tries in one Sync, and NextSpecBytes the largest spec that follows one, so
-	// that the reply fits one message.
-	FinishedBatch = 100
-	NextSpecBytes = 4 << 10
+	// SeriesBytes is the most that the series in one reply take, so that it fits one message. Each of their jobs
+	// counts as its spec, of at most SeriesSpecBytes, and JobOverhead.
+	SeriesBytes     = 400 << 10
+	SeriesSpecBytes = 4 << 10
+	JobOverhead     = 192
+	// MaxSeries is the most tries in one Series.
+	MaxSeries = 128
 	// MaxSlots is the most tries that one runner holds, so that their tokens fit one Sync.
 	MaxSlots = 16384
 )
@@ -131,13 +135,17 @@ type Sync struct {
 	Held []string `json:"held,omitempty"`
 }
 
-// Finished says that a try no longer calls the agent. Unless it was lost or withheld, it has a result.
+// Finished says that a try, or a Series, no longer calls the agent. Each try that was started has a result, unless the
+// last of them was lost or withheld.
 type Finished struct {
 	Token    string `json:"token"`
 	Lost     bool   `json:"lost,omitzero"`
 	Withheld bool   `json:"withheld,omitzero"`
-	// Next asks, under this token, for another run of the attestation in the try's place.
+	// Unstarted hands back so many tries from the end of a series.
+	Unstarted int `json:"unstarted,omitzero"`
+	// Next asks, under this token, for a series of up to Want further runs of the attestation in the same place.
 	Next string `json:"next,omitzero"`
+	Want int    `json:"want,omitzero"`
 	// CallMicros is always SlowCall.
 	CallMicros int64 `json:"call_us,omitzero"`
 }
@@ -151,7 +159,7 @@ type SyncReply struct {
 	// Grants answer the asks in order.
 	Grants []Grant `json:"grants,omitempty"`
 	// Next holds the grants for those of the finished tries that get a successor.
-	Next []NextTry `json:"next,omitempty"`
+	Next []Series `json:"next,omitempty"`
 	// Revoked tries must not start; Abandoned ones must also stop.
 	Revoked   []string `json:"revoked,omitempty"`
 	Abandoned []string `json:"abandoned,omitempty"`
@@ -170,11 +178,31 @@ type Grant struct {
 	Concurrency int `json:"concurrency,omitzero"`
 }
 
-// NextTry is a job together with its grant, under the token that Finished.Next gave.
-type NextTry struct {
-	Job    Job    `json:"job"`
-	Token  string `json:"token"`
-	Number int    `json:"number"`
+// Series grants tries that one place makes in order, each only once JetStream holds the result of the one before.
+// They share one lease.
+type Series struct {
+	// Token is the one that Finished.Next gave.
+	Token string `json:"token"`
+	Jobs  []Job  `json:"jobs"`
+	// Number is that of each try. A series of several holds only first tries.
+	Number int `json:"number"`
+}
+
+// SeriesToken is the token of the try that so many others follow. The last try has the series' own.
+func SeriesToken(series string, followers int) string {
+	if followers == 0 {
+		return series
+	}
+	return series + "-" + strconv.Itoa(followers)
+}
+
+// SplitToken is the inverse of SeriesToken.
+func SplitToken(token string) (series string, followers int) {
+	series, suffix, _ := strings.Cut(token, "-")
+	if followers, _ = strconv.Atoi(suffix); followers < 1 || followers >= MaxSeries {
+		return token, 0
+	}
+	return series, followers
 }
 
 // JudgeReport says that a judge is alive, and what it has committed. It only saves time: a lost one is made up for

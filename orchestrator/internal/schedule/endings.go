@@ -96,7 +96,7 @@ func (s *Schedule) Progress(id string) (Progress, bool) {
 		return Progress{}, false
 	}
 	return Progress{
-		Pool: a.pool(), Counts: a.counts, Unsettled: a.unsettled(), Offered: a.inState[offered], Calling: a.inState[calling],
+		Pool: a.pool(), Counts: a.counts, Unsettled: a.unsettled(), Offered: a.inState[offered], Calling: a.inState[calling] - a.ahead,
 		Answered: a.inState[answered], Cancelled: !a.cancelledAt.IsZero(), PausedUntil: a.agent.pausedUntil,
 		Format: a.format,
 	}, true

@@ -11,19 +11,34 @@ import (
 const longestDelay = 2 * time.Second
 
 // Commit is what must be in the store before a runner hears its reply.
-type Commit struct{ Granted, Withheld []Try }
+type Commit struct {
+	Granted, Withheld []Try
+	// Returned tries were handed back unstarted, and are refunded. Dropped ones stay charged: that they never started
+	// is only inferred. Both are removed before the others are applied.
+	Returned, Dropped []Try
+}
+
+// Empty reports whether there is nothing to commit.
+func (c Commit) Empty() bool {
+	return len(c.Granted)+len(c.Withheld)+len(c.Returned)+len(c.Dropped) == 0
+}
 
 // Sync applies a runner's news and answers its asks. If the commit fails, the schedule must be thrown away.
 func (s *Schedule) Sync(news message.Sync, now time.Time, commit *Commit) message.SyncReply {
 	pool := news.Worker.Pool
+	commit.Dropped, s.dropped = append(commit.Dropped, s.dropped...), nil
 	var reply message.SyncReply
+	room := message.SeriesBytes
 	for _, finished := range news.Finished {
-		freed := s.finish(pool, finished, now, commit)
-		if finished.Next == "" || len(reply.Next) == message.FinishedBatch {
+		freed := s.finishSeries(pool, finished, now, commit)
+		if finished.Next == "" {
 			continue
 		}
-		if r := s.grantNext(news.Worker, finished.Next, freed, now, commit); r != nil {
-			reply.Next = append(reply.Next, message.NextTry{Job: r.job(), Token: finished.Next, Number: len(r.tokens)})
+		if runs := s.grantNext(news.Worker, finished, freed, room, now, commit); len(runs) > 0 {
+			reply.Next = append(reply.Next, seriesOf(finished.Next, runs))
+			for _, r := range runs {
+				room -= r.of.jobBytes(r.ordinal)
+			}
 		}
 	}
 	for _, token := range news.Held {
@@ -34,7 +49,7 @@ func (s *Schedule) Sync(news message.Sync, now time.Time, commit *Commit) messag
 			// A try that was given up for lost may still bring the answer that counts.
 			reply.Revoked = append(reply.Revoked, token)
 		default:
-			r.until = now.Add(message.TryLease)
+			s.renew(r, now)
 		}
 	}
 	for _, ask := range news.Asks {
@@ -44,8 +59,8 @@ func (s *Schedule) Sync(news message.Sync, now time.Time, commit *Commit) messag
 	return reply
 }
 
-// finish returns the try's attestation if the try brought a result, and so has just freed one of the agent's places.
-func (s *Schedule) finish(pool string, finished message.Finished, now time.Time, commit *Commit) *attestation {
+// finish ends a try's call.
+func (s *Schedule) finish(pool string, finished message.Finished, now time.Time, commit *Commit) {
 	switch r := s.tokens[poolToken{pool, finished.Token}]; {
 	case r == nil:
 	case finished.Withheld:
@@ -58,37 +73,7 @@ func (s *Schedule) finish(pool string, finished message.Finished, now time.Time,
 	case r.state == calling:
 		r.enter(answered)
 		r.until = now.Add(message.TryLease)
-		return r.of
 	}
-	return nil
-}
-
-// grantNext gives a freed place straight back to its runner, which saves a job's way through the stream. A rate, and
-// turns among an agent's attestations, are left to Offers.
-func (s *Schedule) grantNext(
-	worker message.Worker, token string, freed *attestation, now time.Time, commit *Commit,
-) *run {
-	if r := s.tokens[poolToken{worker.Pool, token}]; r != nil {
-		if !r.awaitedBy(worker, token) {
-			return nil
-		}
-		r.until = now.Add(message.TryLease)
-		return r
-	}
-	if freed == nil || !freed.smallSpecs {
-		return nil
-	}
-	g := freed.agent
-	concurrency, interval := g.limits()
-	full := g.calling+freed.inState[offered] >= concurrency
-	if full || interval > 0 || len(g.attestations) > 1 || now.Before(g.pausedUntil) {
-		return nil
-	}
-	r := freed.take(now)
-	if r != nil {
-		s.charge(r, token, worker, now, commit)
-	}
-	return r
 }
 
 func (s *Schedule) grant(worker message.Worker, ask message.Ticket, now time.Time, commit *Commit) message.Grant {
@@ -109,7 +94,7 @@ func (s *Schedule) grant(worker message.Worker, ask message.Ticket, now time.Tim
 		r.waitUntil(latest(now, start.Add(-offerLead)))
 		return message.Grant{}
 	default:
-		s.charge(r, ask.Token, worker, now, commit)
+		s.charge(r, ask.Token, position{}, worker, now, commit)
 	}
 	g.nextStart = start.Add(interval)
 	delay := (start.Sub(now) + time.Millisecond - 1).Milliseconds()
@@ -117,9 +102,9 @@ func (s *Schedule) grant(worker message.Worker, ask message.Ticket, now time.Tim
 }
 
 // charge begins a try at the cost of its attestation's budget.
-func (s *Schedule) charge(r *run, token string, worker message.Worker, now time.Time, commit *Commit) {
+func (s *Schedule) charge(r *run, token string, at position, worker message.Worker, now time.Time, commit *Commit) {
 	r.of.cost++
-	s.granted(r, token, worker.ID)
+	s.granted(r, token, worker.ID, at)
 	r.until = now.Add(message.TryLease)
 	try := Try{RunKey: r.key(), Number: len(r.tokens), Token: token, Worker: worker.ID}
 	commit.Granted = append(commit.Granted, try)

@@ -96,11 +96,27 @@ func (b *bench) finish(finished message.Finished) {
 
 // next finishes a try, and asks for another in its place.
 func (b *bench) next(c call) call {
-	finished := message.Finished{Token: c.Token, Next: c.Token + "+"}
-	for _, next := range b.sync(message.Sync{Worker: runner1, Finished: []message.Finished{finished}}).Next {
-		return call{message.Ticket{RunRef: next.Job.RunRef, Token: next.Token}, message.Grant{Number: next.Number}}
+	for _, next := range b.nextSeries(c, 0) {
+		return next
 	}
 	return call{}
+}
+
+// nextSeries finishes a try, or the series that it ends, and asks for so many in its place.
+func (b *bench) nextSeries(c call, want int) (calls []call) {
+	finished := message.Finished{Token: c.Token, Next: c.Token + "+", Want: want}
+	for _, series := range b.sync(message.Sync{Worker: runner1, Finished: []message.Finished{finished}}).Next {
+		calls = callsOf(series)
+	}
+	return calls
+}
+
+func callsOf(series message.Series) (calls []call) {
+	for i, job := range series.Jobs {
+		ticket := message.Ticket{RunRef: job.RunRef, Token: message.SeriesToken(series.Token, len(series.Jobs)-1-i)}
+		calls = append(calls, call{ticket, message.Grant{Number: series.Number}})
+	}
+	return calls
 }
 
 func (b *bench) judge(c call, verdict evidence.Verdict, retryAfter time.Duration) {

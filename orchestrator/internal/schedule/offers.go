@@ -81,13 +81,18 @@ func (a *attestation) take(now time.Time) *run {
 	if len(a.backlog) > 0 && !a.backlog[0].until.After(now) {
 		return a.backlog[0]
 	}
-	for a.next < a.planned && a.begun[a.next] {
-		a.next++
-	}
-	if a.next == a.planned || len(a.open) >= a.plan.Settings.Concurrency+maxUnsettled {
+	if !a.hasNew() {
 		return nil
 	}
 	return a.begin(a.next)
+}
+
+// hasNew moves next to a run that was never begun, and reports whether one may begin now.
+func (a *attestation) hasNew() bool {
+	for a.next < a.planned && a.begun[a.next] {
+		a.next++
+	}
+	return a.next < a.planned && len(a.open) < a.plan.Settings.Concurrency+maxUnsettled
 }
 
 func (s *Schedule) offer(r *run, now time.Time) Offer {

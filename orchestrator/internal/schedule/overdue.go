@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"slices"
 	"time"
 
 	"suncly/internal/queue/message"
@@ -14,9 +15,11 @@ type Overdue struct {
 	message.RunRef
 	Key           RunKey
 	offers, tries int
+	followers     int
 }
 
-// Overdue returns, by pool, the runs whose job nobody has asked about and those whose lease has run out.
+// Overdue returns, by pool, the runs whose job nobody has asked about and those whose lease has run out. The tries
+// of a series come in the order in which they start.
 func (s *Schedule) Overdue(now time.Time) (jobs, leases map[string][]Overdue) {
 	jobs, leases = map[string][]Overdue{}, map[string][]Overdue{}
 	for _, a := range s.attestations {
@@ -30,11 +33,14 @@ func (s *Schedule) Overdue(now time.Time) (jobs, leases map[string][]Overdue) {
 			}
 		}
 	}
+	for _, overdue := range leases {
+		slices.SortFunc(overdue, func(a, b Overdue) int { return b.followers - a.followers })
+	}
 	return jobs, leases
 }
 
 func (r *run) overdue() Overdue {
-	return Overdue{RunRef: r.ref(), Key: r.key(), offers: r.offers, tries: len(r.tokens)}
+	return Overdue{RunRef: r.ref(), Key: r.key(), offers: r.offers, tries: len(r.tokens), followers: r.followers}
 }
 
 // still returns the run unless it has moved on since it was found overdue.
@@ -67,7 +73,14 @@ func (s *Schedule) ResultWaiting(overdue Overdue, now time.Time) {
 
 // ResultMissing follows up a try whose result is neither in the stream nor recorded as a run.
 func (s *Schedule) ResultMissing(overdue Overdue, last Try, now time.Time) {
-	if r := s.still(overdue, now); r != nil && r.leased() && !s.learn(r, last, now) {
+	r := s.still(overdue, now)
+	if r == nil || !r.leased() || s.learn(r, last, now) {
+		return
+	}
+	s.blockFollower(r)
+	if r.state == calling && r.blocked {
+		s.dropped = append(s.dropped, s.withdraw(r, now))
+	} else {
 		r.retry(now, now)
 	}
 }

@@ -24,7 +24,7 @@ const (
 	waiting
 	// offered has a job in the stream.
 	offered
-	// calling has a grant, and holds one of the agent's places.
+	// calling has a grant. It holds one of the agent's places, unless others follow it in a series.
 	calling
 	// answered has finished calling; its result is on the way to the store.
 	answered
@@ -43,6 +43,8 @@ type run struct {
 	// tokens has one entry for each try; worker made the last.
 	tokens []string
 	worker string
+	// position is that of the last try.
+	position
 }
 
 func (r *run) ref() message.RunRef {
@@ -80,7 +82,7 @@ func (r *run) enter(next state) {
 		i := slices.Index(a.backlog, r)
 		a.backlog = slices.Delete(a.backlog, i, i+1)
 	case calling:
-		a.agent.calling--
+		r.countCall(-1)
 	}
 	a.inState[r.state]--
 	r.state = next
@@ -90,7 +92,15 @@ func (r *run) enter(next state) {
 		place := sort.Search(len(a.backlog), func(i int) bool { return a.backlog[i].until.After(r.until) })
 		a.backlog = slices.Insert(a.backlog, place, r)
 	case calling:
-		a.agent.calling++
+		r.countCall(1)
+	}
+}
+
+func (r *run) countCall(change int) {
+	if r.followers > 0 {
+		r.of.ahead += change
+	} else {
+		r.of.agent.calling += change
 	}
 }
 
@@ -99,9 +109,9 @@ func (r *run) waitUntil(when time.Time) {
 	r.enter(waiting)
 }
 
-func (s *Schedule) granted(r *run, token, worker string) {
+func (s *Schedule) granted(r *run, token, worker string, at position) {
 	r.enter(none)
-	r.tokens, r.worker = append(r.tokens, token), worker
+	r.tokens, r.worker, r.position = append(r.tokens, token), worker, at
 	s.tokens[poolToken{r.of.pool(), token}] = r
 	r.enter(calling)
 }

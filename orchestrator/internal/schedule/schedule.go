@@ -20,6 +20,8 @@ type Schedule struct {
 	tokens       map[poolToken]*run
 	// cutShort holds attestations that ended a moment ago, of which a runner may still hold grants.
 	cutShort []cutShort
+	// dropped waits for the next commit.
+	dropped []Try
 	// session tells this schedule's dedup ids from those of every earlier one.
 	session string
 }
@@ -85,9 +87,11 @@ type attestation struct {
 	smallSpecs bool
 
 	planned, cost int
-	counts        evidence.Counts
-	withheld      int
-	cancelledAt   time.Time
+	// ahead counts the tries that series hold beyond one for each place.
+	ahead       int
+	counts      evidence.Counts
+	withheld    int
+	cancelledAt time.Time
 
 	// open holds the runs that were offered and are not settled. Runs from next on are new, unless begun says otherwise.
 	open    map[int]*run
@@ -106,7 +110,7 @@ func (s *Schedule) Add(stored Stored, now, leasesUntil time.Time) {
 		format: message.FormatOf(stored.Cases),
 	}
 	a.smallSpecs = !slices.ContainsFunc(a.specs, func(spec jsontext.Value) bool {
-		return len(spec) > message.NextSpecBytes
+		return len(spec) > message.SeriesSpecBytes
 	})
 	name := a.plan.Agent.Name
 	if s.agents[name] == nil {
@@ -126,7 +130,7 @@ func (s *Schedule) Add(stored Stored, now, leasesUntil time.Time) {
 		}
 		r := a.begin(ordinal)
 		for _, try := range tries {
-			s.granted(r, try.Token, try.Worker)
+			s.granted(r, try.Token, try.Worker, inheritedPosition(try.Token))
 		}
 		r.until = leasesUntil
 		if slices.ContainsFunc(tries, func(try Try) bool { return try.Outcome == Withheld }) {
@@ -187,10 +191,15 @@ func (a *attestation) pool() string { return a.plan.Settings.Pool }
 
 // triesAllowed is one for failure probes, whose repetition could hide the crash that they look for.
 func (a *attestation) triesAllowed(ordinal int) int {
-	if index, _ := a.cases.Locate(ordinal); a.cases[index].TestCase.Kind == contract.KindFailure {
+	if a.isFailureProbe(ordinal) {
 		return 1
 	}
 	return 1 + a.plan.Settings.Retries
+}
+
+func (a *attestation) isFailureProbe(ordinal int) bool {
+	index, _ := a.cases.Locate(ordinal)
+	return a.cases[index].TestCase.Kind == contract.KindFailure
 }
 
 func (s *Schedule) find(ref message.RunRef) *run {

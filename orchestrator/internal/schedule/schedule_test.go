@@ -204,7 +204,7 @@ func TestAFinishedTrysPlaceGoesToTheNextRunOnce(t *testing.T) {
 
 func TestAPlaceIsNotKeptAgainstALimitOrAnotherAttestation(t *testing.T) {
 	large := planned("x", settings{Runs: 5})
-	large.Specs[1] = make([]byte, message.NextSpecBytes+1)
+	large.Specs[1] = make([]byte, message.SeriesSpecBytes+1)
 	for why, stored := range map[string][]Stored{
 		"a rate":       {planned("x", settings{Runs: 5, Rate: 1000})},
 		"a large spec": {large},

@@ -19,7 +19,10 @@ var poolNames = []string{"a", "b"}
 func TestEveryPromiseHoldsThroughFaults(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := &world{
-			t: t, dice: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "dice"), 0)), now: epoch, jobs: map[string][]message.RunRef{}, dedupIDs: map[string]bool{},
+			t: t, dice: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "dice"), 0)), now: epoch,
+			jobs: map[string][]message.RunRef{}, dedupIDs: map[string]bool{},
+			begun: map[string]bool{}, stored: map[string]bool{}, leaders: map[string]string{},
+			grantLimits: map[string]int{},
 		}
 		w.newTerm()
 		w.addRunner("a", 64)
@@ -49,7 +52,7 @@ func TestEveryPromiseHoldsThroughFaults(t *testing.T) {
 			},
 			"lose messages":  func(t *rapid.T) { w.lossy = pick(t, "percent", 0, 10, 40) },
 			"toggle judges":  func(*rapid.T) { w.judgesAway = !w.judgesAway },
-			"wipe the queue": func(*rapid.T) { w.jobs, w.results = map[string][]message.RunRef{}, nil },
+			"wipe the queue": func(*rapid.T) { w.jobs, w.results, w.wiped = map[string][]message.RunRef{}, nil, true },
 			"change leader":  func(*rapid.T) { w.newTerm() },
 		})
 		w.heal()
@@ -63,7 +66,7 @@ func pick[T any](t *rapid.T, label string, values ...T) T {
 func (w *world) submit(t *rapid.T) {
 	runs := pick(t, "runs", 1, 4, 20, 80)
 	stored := planned(w.unique("attestation"), settings{
-		Runs: runs, Retries: pick(t, "retries", 0, 1, 3), Budget: pick(t, "budget", 0, 0, runs, runs/2+1), Pool: pick(t, "pool", poolNames...),
+		Runs: runs, Retries: pick(t, "retries", 0, 1, 3), Budget: pick(t, "budget", 0, 3*runs, runs, runs/2+1), Pool: pick(t, "pool", poolNames...),
 		Concurrency: pick(t, "concurrency", 1, 2, 8), Rate: pick(t, "rate", 0, 0, 0, 0.7, 30),
 	})
 	stored.Seq, stored.Plan.Agent.Name = int64(len(w.records)), pick(t, "agent", "orders", "billing")
@@ -114,7 +117,13 @@ func (w *world) checkGrant(r *record, try Try, to *simRunner) {
 	w.require(!w.underWay(run), "%v is tried again while its answer is on the way", run)
 	w.require(!r.ended && !r.CancelRequested && w.now.Before(r.Plan.Deadline), "%v is tried after its attestation stopped", run)
 	w.require(to.Pool == r.Plan.Settings.Pool, "%v is granted to another pool", run)
+	if !slices.ContainsFunc(to.asking, func(ask message.Ticket) bool { return ask.Token == try.Token }) {
+		_, interval := w.limits(r.Plan.Agent.Name)
+		w.require(interval == 0, "%v is in a series, though its agent has a rate", run)
+	}
+	w.grantLimits[try.Token], _ = w.limits(r.Plan.Agent.Name)
 	if try.Number > 1 {
+		w.checkSpent(r.tries[try.Ordinal][try.Number-2])
 		w.require(!w.now.Add(longestDelay).Before(r.tries[try.Ordinal][try.Number-2].RetryAt), "%v is tried before its Retry-After", run)
 	}
 }
@@ -122,8 +131,22 @@ func (w *world) checkGrant(r *record, try Try, to *simRunner) {
 func (w *world) checkExhausted(run message.RunRef) {
 	r := w.record(run.Attestation)
 	tries := r.tries[run.Ordinal]
+	w.checkSpent(tries[len(tries)-1])
 	w.require(r.verdicts[run.Ordinal] == "" && !w.underWay(run), "%v is given up although it has an answer", run)
 	w.require(len(tries) == r.allowance(run.Ordinal) || tries[len(tries)-1].RetryAt.Sub(w.now) > longestRetryAfter, "%v is given up with tries left", run)
+}
+
+// checkSpent holds a try that counts against its run to be one that could have begun. A new leader may count one more,
+// if the last could not commit what it dropped.
+func (w *world) checkSpent(try Try) {
+	leader := w.leaders[try.Token]
+	w.require(leader == "" || w.stored[leader] || w.terms > 1, "%v is spent, and cannot have begun", try)
+}
+
+func (w *world) checkCall(c *simCall) {
+	w.begun[c.Token] = true
+	c.of.calls++
+	w.require(c.of.calls <= c.of.CostTotal, "%v is a call that is not charged", c.RunRef)
 }
 
 // start is when a try was told to begin, and how long the agent was then to be left alone.
@@ -132,31 +155,38 @@ type start struct {
 	interval time.Duration
 }
 
-func (w *world) checkStart(c *simCall) {
-	agent, this := c.of.Plan.Agent.Name, start{at: c.start}
-	c.limit = math.MaxInt
+// limits returns the agent's concurrency and time between starts, by the model.
+func (w *world) limits(agent string) (concurrency int, interval time.Duration) {
+	concurrency = math.MaxInt
 	for _, r := range w.open() {
 		if with := r.Plan.Settings; r.Plan.Agent.Name == agent {
-			if c.limit = min(c.limit, with.Concurrency); with.Rate > 0 {
-				this.interval = max(this.interval, time.Duration(float64(time.Second)/with.Rate))
+			if concurrency = min(concurrency, with.Concurrency); with.Rate > 0 {
+				interval = max(interval, time.Duration(float64(time.Second)/with.Rate))
 			}
 		}
 	}
-	// Delays are rounded up to a millisecond.
-	last := w.lastStart[agent]
-	w.require(this.at.Sub(last.at) >= last.interval-time.Millisecond, "%s is called %s after the last time, not %s", agent, this.at.Sub(last.at), last.interval)
-	w.lastStart[agent] = this
-	w.require(c.of.tries[c.Ordinal][c.Number-1].Token == c.Token, "%v has a grant that was not committed", c.RunRef)
+	return concurrency, interval
 }
 
-// checkConcurrency counts grants, begun or not, since a crash spoils them all. It leaves out the tries of ended
+func (w *world) checkRate(c *simCall) {
+	agent, this := c.of.Plan.Agent.Name, start{at: c.start}
+	_, this.interval = w.limits(agent)
+	// Delays are rounded up to a millisecond.
+	last := w.lastStart[agent]
+	w.require(this.at.Sub(last.at) >= last.interval-time.Millisecond,
+		"%s is called %s after the last time, not %s", agent, this.at.Sub(last.at), last.interval)
+	w.lastStart[agent] = this
+}
+
+// checkConcurrency counts series, begun or not, since a crash spoils a try of each. It leaves out the tries of ended
 // attestations, which their runners are about to abandon.
 func (w *world) checkConcurrency(agent string) {
 	calls, limit := 0, 0
 	for _, runner := range w.runners {
 		for _, c := range runner.held {
-			if c.of.Plan.Agent.Name == agent && !c.ended && !c.of.ended {
-				calls, limit = calls+1, max(limit, c.limit)
+			_, followers := message.SplitToken(c.Token)
+			if c.of.Plan.Agent.Name == agent && followers == 0 && !c.ended && !c.of.ended {
+				calls, limit = calls+1, max(limit, w.grantLimits[c.Token])
 			}
 		}
 	}

@@ -34,6 +34,13 @@ type world struct {
 	serial    int
 	dedupIDs  map[string]bool
 	lastStart map[string]start
+	// begun and stored hold the tokens of the tries that reached the agent, and of those that left a result.
+	begun, stored map[string]bool
+	// leaders holds for each try of a series the token of the one before it.
+	leaders map[string]string
+	// grantLimits holds the agent's concurrency when each try was granted.
+	grantLimits map[string]int
+	wiped       bool
 }
 
 // record is an attestation in the model store.
@@ -42,6 +49,7 @@ type record struct {
 	verdicts map[int]evidence.Verdict
 	tries    map[int][]Try
 	withheld map[int]bool
+	calls    int
 	ended    bool
 }
 
@@ -55,9 +63,7 @@ type simRunner struct {
 
 type simCall struct {
 	call
-	of *record
-	// limit is the agent's concurrency by the model, when the try was granted.
-	limit        int
+	of           *record
 	start, end   time.Time
 	began, ended bool
 }
@@ -121,29 +127,45 @@ func (w *world) work(runner *simRunner) {
 	}
 	// A result is published a step after its try is reported, so that a runner can die in between.
 	for _, c := range slices.Clone(runner.held) {
-		done := message.Finished{Token: c.Token}
-		switch {
+		var done message.Finished
+		done.Token, done.Unstarted = message.SplitToken(c.Token)
+		switch leader := w.leaders[c.Token]; {
+		case !slices.Contains(runner.held, c), leader != "" && !w.stored[leader]:
 		case c.ended:
-			w.results = append(w.results, w.outcome(c))
+			w.results, w.stored[c.Token] = append(w.results, w.outcome(c)), true
 			runner.release(c.Token)
 		case c.began && !w.now.Before(c.end):
-			if c.ended, done.Withheld = true, w.dice.IntN(400) == 0; w.chance(70) {
-				done.Next = w.unique("token")
+			c.ended, done.Withheld = true, w.dice.IntN(400) == 0
+			if done.Unstarted > 0 && !done.Withheld && w.chance(95) {
+				continue
+			} else if done.Unstarted == 0 && w.chance(70) {
+				done.Next, done.Want = w.unique("token"), w.dice.IntN(8)
 			}
-			if runner.finished = append(runner.finished, done); done.Withheld {
+			if runner.finish(done); done.Withheld {
 				runner.release(c.Token)
 			}
 		case c.began || w.now.Before(c.start):
 		case slices.Contains(runner.halted, c.Attestation):
-			done.Lost = true
-			runner.finished = append(runner.finished, done)
-			runner.release(c.Token)
+			done.Lost, done.Unstarted = leader == "", done.Unstarted+1
+			runner.finish(done)
 		default:
 			c.began, c.end = true, w.now
+			w.checkCall(c)
 			if w.chance(3) {
 				c.end = w.now.Add(2 * message.TryLease)
 			}
 		}
+	}
+}
+
+func (r *simRunner) finish(done message.Finished) {
+	r.finished = append(r.finished, done)
+	r.releaseLast(done.Token, done.Unstarted)
+}
+
+func (r *simRunner) releaseLast(series string, tries int) {
+	for followers := range tries {
+		r.release(message.SeriesToken(series, followers))
 	}
 }
 
@@ -165,10 +187,17 @@ func (w *world) outcome(c *simCall) message.Judged {
 func (w *world) sync(runner *simRunner) {
 	news := message.Sync{Worker: runner.Worker, Asks: runner.asking, Finished: runner.finished}
 	for _, c := range runner.held {
-		news.Held = append(news.Held, c.Token)
+		series, _ := message.SplitToken(c.Token)
+		news.Held = append(news.Held, series)
 	}
 	var commit Commit
 	reply := w.schedule.Sync(news, w.now, &commit)
+	for _, try := range commit.Returned {
+		w.remove(try, true)
+	}
+	for _, try := range commit.Dropped {
+		w.remove(try, false)
+	}
 	for _, try := range commit.Withheld {
 		r := w.records[try.Attestation]
 		r.tries[try.Ordinal][try.Number-1].Outcome, r.withheld[try.Ordinal] = Withheld, true
@@ -179,30 +208,49 @@ func (w *world) sync(runner *simRunner) {
 		r.CostTotal++
 		r.tries[try.Ordinal] = append(r.tries[try.Ordinal], try)
 	}
+	for _, series := range reply.Next {
+		for i, calls := 1, callsOf(series); i < len(calls); i++ {
+			w.leaders[calls[i].Token] = calls[i-1].Token
+		}
+	}
 	if w.chance(w.lossy) {
 		return
 	}
 	for _, token := range reply.Abandoned {
-		runner.release(token)
+		runner.releaseLast(token, message.MaxSeries)
 	}
 	for i, grant := range reply.Grants {
 		if grant.Number > 0 {
-			w.hold(runner, call{runner.asking[i], grant})
+			w.checkRate(w.hold(runner, call{runner.asking[i], grant}))
 		}
 	}
-	for _, next := range reply.Next {
-		ticket := message.Ticket{RunRef: next.Job.RunRef, Token: next.Token}
-		w.hold(runner, call{ticket, message.Grant{Number: next.Number}})
+	for _, series := range reply.Next {
+		for _, granted := range callsOf(series) {
+			w.hold(runner, granted)
+		}
 	}
 	runner.asking, runner.finished, runner.halted = nil, nil, reply.Halted
 }
 
-func (w *world) hold(runner *simRunner, granted call) {
+func (w *world) remove(try Try, refund bool) {
+	// Only a wiped stream can hide that a try has begun, and such a try stays charged.
+	w.require(!w.begun[try.Token] || (w.wiped && !refund), "%v has begun, and is taken back", try)
+	r := w.records[try.Attestation]
+	if r.tries[try.Ordinal] = r.tries[try.Ordinal][:try.Number-1]; try.Number == 1 {
+		delete(r.tries, try.Ordinal)
+	}
+	if refund {
+		r.CostTotal--
+	}
+}
+
+func (w *world) hold(runner *simRunner, granted call) *simCall {
 	c := &simCall{call: granted, of: w.record(granted.Attestation)}
 	c.start = w.now.Add(time.Duration(granted.DelayMS) * time.Millisecond)
-	w.checkStart(c)
+	w.require(c.of.tries[c.Ordinal][c.Number-1].Token == c.Token, "%v has a grant that was not committed", c.RunRef)
 	runner.held = append(runner.held, c)
 	w.checkConcurrency(c.of.Plan.Agent.Name)
+	return c
 }
 
 func (w *world) judge() {
@@ -233,7 +281,7 @@ func (w *world) waiting(run message.RunRef) bool {
 // inOrder keeps the order of maps out of the simulation, so that a seed repeats as far as it can.
 func inOrder(byPool map[string][]Overdue) []Overdue {
 	return slices.SortedFunc(slices.Values(slices.Concat(slices.Collect(maps.Values(byPool))...)), func(a, b Overdue) int {
-		return cmp.Or(cmp.Compare(a.Attestation, b.Attestation), cmp.Compare(a.Ordinal, b.Ordinal))
+		return cmp.Or(b.followers-a.followers, cmp.Compare(a.Attestation, b.Attestation), cmp.Compare(a.Ordinal, b.Ordinal))
 	})
 }
 
