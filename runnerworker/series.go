@@ -20,8 +20,8 @@ const (
 	publishTimeout = 5 * time.Minute
 	// A slot asks for as many tries as should take seriesTime, and hands back those that have not begun after
 	// longestSeries. So a cancellation or a pause soon takes hold, and a slow agent gets one try at a time.
-	seriesTime    = 50 * time.Millisecond
-	longestSeries = 4 * seriesTime
+	seriesTime    = 200 * time.Millisecond
+	longestSeries = 2 * seriesTime
 )
 
 // series is the tries that a slot makes under one lease, from the ask to the last result. A job from the stream is a

@@ -35,6 +35,7 @@ var postgresDialect = dialect{
 	hasSchema: `SELECT count(*) FROM pg_tables
 		WHERE tablename = 'schema_migrations' AND schemaname = current_schema()`,
 	rowsPerInsert: []int{64, 16, 4, 1},
+	parameter:     func(number int) string { return "$" + strconv.Itoa(number) },
 	writeTimeout:  time.Minute,
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -84,7 +83,7 @@ func (s *Store) insertRows(ctx context.Context, tx querier, target string, value
 		if len(values) < size*width {
 			continue
 		}
-		statement := insertStatement(target, width, size)
+		statement := s.dialect.insertStatement(target, width, size)
 		for ; len(values) >= size*width; values = values[size*width:] {
 			if _, err := tx.ExecContext(ctx, statement, values[:size*width]...); err != nil {
 				return err
@@ -94,7 +93,7 @@ func (s *Store) insertRows(ctx context.Context, tx querier, target string, value
 	return nil
 }
 
-func insertStatement(target string, width, rows int) string {
+func (d dialect) insertStatement(target string, width, rows int) string {
 	var text strings.Builder
 	text.WriteString("INSERT INTO " + target + " VALUES (")
 	for i := range width * rows {
@@ -105,7 +104,7 @@ func insertStatement(target string, width, rows int) string {
 		default:
 			text.WriteString(",")
 		}
-		text.WriteString("$" + strconv.Itoa(i+1))
+		text.WriteString(d.parameter(i + 1))
 	}
 	return text.String() + ")"
 }

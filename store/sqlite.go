@@ -35,7 +35,9 @@ var sqliteDialect = dialect{
 		return string(append(text, ']'))
 	},
 	hasSchema:     `SELECT count(*) FROM sqlite_schema WHERE name = 'schema_migrations'`,
-	rowsPerInsert: []int{4, 1},
+	rowsPerInsert: []int{16, 4, 1},
+	// SQLite looks each numbered parameter up among all the others.
+	parameter: func(int) string { return "?" },
 }
 
 // sqliteBackend writes through one connection that keeps its prepared statements, and reads through a pool.

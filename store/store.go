@@ -71,6 +71,8 @@ type dialect struct {
 	makeSchema string
 	// rowsPerInsert are the sizes of INSERT statement to use, largest first.
 	rowsPerInsert []int
+	// parameter spells one of their parameters.
+	parameter func(number int) string
 	// writeTimeout bounds every transaction but a migration.
 	writeTimeout time.Duration
 }

@@ -84,6 +84,27 @@ func TestAPullHoldsNoMoreThanItsBytesAndOneFetch(t *testing.T) {
 	}
 }
 
+func TestAFastFlowAndWhatFollowsItArriveOnceAndInOrder(t *testing.T) {
+	const slots, results = 4 * leastBurst, 20 * leastBurst
+	f := startFleet(t)
+	expect.OK(t, f.orchestrator.EnsurePool(t.Context(), pool))
+	for ordinal := range results {
+		expect.OK(t, send(t.Context(), f.runner, pool, resultOf("x", ordinal, 1, "a")))
+	}
+	deliveries := pulling(t, func(ctx context.Context, handle func(*Delivery)) {
+		f.judge.PullResults(ctx, pool, subject.Layer1, slots, nil, handle)
+	})
+	for ordinal := range results + 3 {
+		if ordinal >= results {
+			time.Sleep(2 * burstPause)
+			expect.OK(t, send(t.Context(), f.runner, pool, resultOf("x", ordinal, 1, "a")))
+		}
+		delivery := next(t, deliveries)
+		expect.Equal(t, "run", expect.Must(delivery.Result(subject.Layer1)).Ordinal, ordinal)
+		delivery.Done()
+	}
+}
+
 // carries requires that jobs, and a result in chunks, get from one connection to the other.
 func carries(t *testing.T, orchestrator, runner, judge *Conn) {
 	t.Helper()

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -15,16 +14,9 @@ import (
 )
 
 const (
-	pullWait = 5 * time.Second
 	// progressEvery keeps a held message well inside ackWait.
 	progressEvery = ackWait / 4
 	asideSample   = 64 << 10
-	// The server drops a client for which over 64 MiB wait, so a fetch brings fetchBytes at most, and only
-	// backlogsAtOnce of a connection's pulls fetch from a backlog together.
-	fetchBytes     = 2 << 20
-	backlogsAtOnce = 4
-	// backlogTurn ends the turn of a fetch that has emptied its backlog, and waits for more.
-	backlogTurn = 250 * time.Millisecond
 )
 
 // Delivery is a message that occupies a slot until Done, Later or SetAside is called, exactly once.
@@ -92,6 +84,8 @@ type source struct {
 	open func(context.Context) (jetstream.Consumer, error)
 	// postpone, if set, is called in place of the usual warning when a pull fails, and adds to the wait.
 	postpone func() time.Duration
+	// inBursts lets a fast flow of messages gather between fetches.
+	inBursts bool
 }
 
 // PullJobs hands the pool's jobs to handle, which must not block. When the context ends it takes no more, and
@@ -104,10 +98,11 @@ func (c *Conn) PullJobs(ctx context.Context, pool string, slots int, handle func
 func (c *Conn) PullResults(
 	ctx context.Context, pool string, stage subject.Stage, slots int, limit *ByteLimit, handle func(*Delivery),
 ) {
-	c.pull(ctx, pool, slots, limit, handle, source{open: func(ctx context.Context) (jetstream.Consumer, error) {
+	open := func(ctx context.Context) (jetstream.Consumer, error) {
 		filter := subject.ResultsRoot + pool + "." + string(stage) + ".>"
 		return c.ensureConsumer(ctx, subject.ResultsStreamPrefix+pool, "judges-"+string(stage), filter)
-	}})
+	}
+	c.pull(ctx, pool, slots, limit, handle, source{open: open, inBursts: stage == subject.Layer1})
 }
 
 func (c *Conn) pull(
@@ -145,84 +140,6 @@ func (p *puller) follow(ctx context.Context, from source, freed wake.Signal) {
 		}
 		wake.After(ctx, wait)
 	}
-}
-
-// consume pulls until something fails or a pull comes back empty. The consumer is then looked up again, because a
-// pull from one that was wiped just times out.
-func (p *puller) consume(ctx context.Context, from source, freed wake.Signal) (progressed bool, err error) {
-	opening, cancel := context.WithTimeout(ctx, apiTimeout)
-	consumer, err := from.open(opening)
-	cancel()
-	if err == nil {
-		p.conn.reachedStream.Store(true)
-	}
-	backlog := err == nil && consumer.CachedInfo().NumPending > 0
-	for err == nil && ctx.Err() == nil {
-		free := p.free()
-		if free <= 0 {
-			select {
-			case <-freed:
-			case <-ctx.Done():
-			}
-			continue
-		}
-		endTurn := p.awaitTurn(ctx, backlog)
-		var got int
-		got, err = p.fetch(ctx, consumer, free)
-		endTurn()
-		backlog = got >= fetchBytes/2
-		progressed = progressed || err == nil
-		if got == 0 {
-			break
-		}
-	}
-	return progressed, err
-}
-
-// awaitTurn returns when there is room for a fetch, or the context has ended.
-func (p *puller) awaitTurn(ctx context.Context, backlog bool) (end func()) {
-	p.limit.await(ctx)
-	if !backlog || p.conn.backlogs.Acquire(ctx, 1) != nil {
-		return func() {}
-	}
-	release := sync.OnceFunc(func() { p.conn.backlogs.Release(1) })
-	timer := time.AfterFunc(backlogTurn, release)
-	// Those who had their turn meanwhile may have used up the room.
-	p.limit.await(ctx)
-	return func() {
-		timer.Stop()
-		release()
-	}
-}
-
-// fetch returns about how many bytes it brought.
-func (p *puller) fetch(ctx context.Context, consumer jetstream.Consumer, free int) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, pullWait)
-	defer cancel()
-	if most := consumer.CachedInfo().Config.MaxRequestBatch; most > 0 {
-		free = min(free, most)
-	}
-	// A message that fits no fetch would hold up all behind it.
-	bytes := max(fetchBytes, int(p.conn.nats.MaxPayload())+fetchBytes/2)
-	batch, err := consumer.Fetch(free, jetstream.FetchContext(ctx), jetstream.FetchMaxBytes(bytes))
-	if err != nil {
-		return 0, err
-	}
-	got := 0
-	for msg := range batch.Messages() {
-		got += len(msg.Subject()) + len(msg.Data())
-		p.limit.take(len(msg.Data()))
-		if about, err := msg.Metadata(); err == nil && about.NumDelivered > 1 {
-			p.conn.redeliveries.Inc()
-		}
-		if delivery := (&Delivery{Pool: p.pool, msg: msg, puller: p, since: time.Now()}); p.hold(delivery) {
-			p.handle(delivery)
-		}
-	}
-	if err := batch.Error(); !errors.Is(err, context.DeadlineExceeded) {
-		return got, err
-	}
-	return got, nil
 }
 
 func (p *puller) free() int {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -177,13 +178,15 @@ func checkPattern(pattern string) *problem {
 	return found
 }
 
-var captureName = regexp.MustCompile(`^\pL[\pL\pN_-]{0,63}$`)
+const maxCaptureName = 64
+
+var captureName = regexp.MustCompile(`^\pL[\pL\pN_-]*$`)
 
 func checkCaptures(captures contract.Members[contract.Capture], earlier map[string]bool) *problem {
 	for _, name := range captures.Keys() {
 		var found *problem
 		switch capture := captures[name]; {
-		case !captureName.MatchString(name):
+		case !captureName.MatchString(name) || utf8.RuneCountInString(name) > maxCaptureName:
 			found = problemAt("", "use up to 64 letters, digits, _ and -, starting with a letter",
 				"%s is no name for a value", quoted(name))
 		case earlier[name]:
