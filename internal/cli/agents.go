@@ -149,13 +149,10 @@ func (a *app) review() *cobra.Command {
 	var paging *service.Paging
 	c := a.serviceCommand("review", "List the agents that need a person, each once", 0, 0,
 		func(ctx context.Context, client service.Service, _ []string) error {
-			list, err := readList(a, *paging, func(paging service.Paging) (service.List[standing.Row], error) {
-				return client.Agents(ctx, service.AgentFilter{Paging: paging, NeedsPerson: true})
-			})
-			if err != nil {
-				return err
-			}
-			return a.print(pageOf("agents", list), func() { a.showQueue(list.Items) })
+			return printList(a, "agents", *paging, a.showQueue,
+				func(paging service.Paging) (service.List[standing.Row], error) {
+					return client.Agents(ctx, service.AgentFilter{Paging: paging, NeedsPerson: true})
+				})
 		})
 	paging = pageFlags(c, 0)
 	return c

@@ -24,14 +24,11 @@ func (a *app) events() *cobra.Command {
 			} else if filter.Types = as[event.Type](types); age > 0 {
 				filter.Since = time.Now().Add(-age)
 			}
-			list, err := readList(a, *paging, func(paging service.Paging) (service.List[event.Event], error) {
-				filter.Paging = paging
-				return client.Events(ctx, filter)
-			})
-			if err != nil {
-				return err
-			}
-			return a.print(pageOf("events", list), func() { a.showEvents(list.Items) })
+			return printList(a, "events", *paging, a.showEvents,
+				func(paging service.Paging) (service.List[event.Event], error) {
+					filter.Paging = paging
+					return client.Events(ctx, filter)
+				})
 		})
 	c.Flags().StringVar(&filter.Agent, "agent", "", "only those of this agent")
 	c.Flags().StringSliceVar(&types, "type", nil, "only those of these `types`, such as agent.standing_changed")

@@ -33,6 +33,17 @@ func readList[T any](
 	return list, err
 }
 
+// printList prints what readList reads: with show, or for --json under the key.
+func printList[T any](
+	a *app, key string, paging service.Paging, show func([]T), read func(service.Paging) (service.List[T], error),
+) error {
+	list, err := readList(a, paging, read)
+	if err != nil {
+		return err
+	}
+	return a.print(pageOf(key, list), func() { show(list.Items) })
+}
+
 // page is a list as --json prints it: its items under their own key.
 type page[T any] struct {
 	Items      map[string][]T `json:",embed"`

@@ -27,14 +27,11 @@ func (a *app) list() *cobra.Command {
 	var paging *service.Paging
 	c := a.serviceCommand("list", "List attestations, newest first", 0, 0,
 		func(ctx context.Context, client service.Service, _ []string) error {
-			list, err := readList(a, *paging, func(paging service.Paging) (service.List[service.Row], error) {
-				filter.Paging = paging
-				return client.Attestations(ctx, filter)
-			})
-			if err != nil {
-				return err
-			}
-			return a.print(pageOf("attestations", list), func() { a.showRows(list.Items) })
+			return printList(a, "attestations", *paging, a.showRows,
+				func(paging service.Paging) (service.List[service.Row], error) {
+					filter.Paging = paging
+					return client.Attestations(ctx, filter)
+				})
 		})
 	c.Long = c.Short + ".\n`suncly agents` lists who is approved now, and `suncly review` who needs a person."
 	statuses := service.Words(service.Statuses)

@@ -74,13 +74,10 @@ func (a *app) tokenList() *cobra.Command {
 	var paging *service.Paging
 	c := a.tokenCommand("list", "List the tokens, newest first", 0,
 		func(ctx context.Context, client service.Service, _ []string) error {
-			list, err := readList(a, *paging, func(paging service.Paging) (service.List[service.TokenRow], error) {
-				return client.Tokens(ctx, paging)
-			})
-			if err != nil {
-				return err
-			}
-			return a.print(pageOf("tokens", list), func() { a.showTokens(list.Items) })
+			return printList(a, "tokens", *paging, a.showTokens,
+				func(paging service.Paging) (service.List[service.TokenRow], error) {
+					return client.Tokens(ctx, paging)
+				})
 		})
 	paging = pageFlags(c, 0)
 	return c

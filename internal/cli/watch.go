@@ -68,25 +68,23 @@ func (a *app) watchList() *cobra.Command {
 	var paging *service.Paging
 	c := a.serviceCommand("list", "List the watches", 0, 0,
 		func(ctx context.Context, client service.Service, _ []string) error {
-			list, err := readList(a, *paging, watchesOf(ctx, client))
-			if err != nil {
-				return err
-			}
-			return a.print(pageOf("watches", list), func() {
-				if len(list.Items) == 0 {
-					a.note("No agent is watched; `suncly watch add` starts a watch.")
-					return
-				}
-				table := newTable(a.out, "AGENT", "ATTESTED", "POOL", "NEXT (UTC)", "PROBLEM")
-				for _, watch := range list.Items {
-					table.add(watch.Agent, watch.Cadence, watch.Pool, watch.NextAttestation.UTC().Format(time.DateTime),
-						plain.Fit(watch.Problem, 2*reasonWidth))
-				}
-				table.flush()
-			})
+			return printList(a, "watches", *paging, a.showWatches, watchesOf(ctx, client))
 		})
 	paging = pageFlags(c, 0)
 	return c
+}
+
+func (a *app) showWatches(watches []service.WatchRow) {
+	if len(watches) == 0 {
+		a.note("No agent is watched; `suncly watch add` starts a watch.")
+		return
+	}
+	table := newTable(a.out, "AGENT", "ATTESTED", "POOL", "NEXT (UTC)", "PROBLEM")
+	for _, watch := range watches {
+		table.add(watch.Agent, watch.Cadence, watch.Pool, watch.NextAttestation.UTC().Format(time.DateTime),
+			plain.Fit(watch.Problem, 2*reasonWidth))
+	}
+	table.flush()
 }
 
 func watchesOf(
