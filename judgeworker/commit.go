@@ -9,8 +9,12 @@ import (
 	"suncly/store"
 )
 
-// batchDelay lets a group of results gather, since a commit costs far more than a row. No agent waits for it.
-const batchDelay = 15 * time.Millisecond
+const (
+	// batchDelay lets a group of results gather, since a commit costs far more than a row. No agent waits for it.
+	batchDelay = 15 * time.Millisecond
+	// lull is the time without a commit after which a result is not expected to have company.
+	lull = 250 * time.Millisecond
+)
 
 // pending is a judged result on its way into the store.
 type pending struct {
@@ -28,14 +32,18 @@ func (w *Worker) commit(ctx context.Context) {
 	heartbeat := time.NewTicker(message.Heartbeat)
 	defer heartbeat.Stop()
 	w.report(nil, false)
-	for {
+	for committed := (time.Time{}); ; {
 		select {
 		case first, open := <-w.commits:
 			if !open {
 				w.report(nil, true)
 				return
 			}
+			if time.Since(committed) < lull {
+				time.Sleep(batchDelay)
+			}
 			w.commitGroup(ctx, w.gather(first))
+			committed = time.Now()
 		case <-heartbeat.C:
 			w.report(nil, false)
 		}
@@ -43,7 +51,6 @@ func (w *Worker) commit(ctx context.Context) {
 }
 
 func (w *Worker) gather(first pending) []pending {
-	time.Sleep(batchDelay)
 	group := []pending{first}
 	for range len(w.commits) {
 		group = append(group, <-w.commits)
