@@ -28,6 +28,8 @@ type Server struct {
 	nats  *natsserver.Server
 	users []*natsserver.User
 	lock  *flock.Flock
+	// private says that every client is one of this command's roles, and stops before the server.
+	private bool
 }
 
 // StartPrivate serves one pool on a free loopback port, behind passwords that only this process knows.
@@ -38,7 +40,11 @@ func StartPrivate(dir, pool string) (*Server, error) {
 	for _, user := range NewUsers([]string{pool}) {
 		options.Users = append(options.Users, user.serverUser())
 	}
-	return start(options)
+	s, err := start(options)
+	if err == nil {
+		s.private = true
+	}
+	return s, err
 }
 
 // StartShared serves a fleet, as the nats-server configuration file says if one is given. listen overrides its address.
@@ -140,6 +146,10 @@ func (s *Server) access(name string) login.Access {
 
 // Close stops the server.
 func (s *Server) Close() {
+	if s.private {
+		// Otherwise Shutdown sleeps 50 ms, for clients that had a pull open to hear of it.
+		_ = s.nats.ShutdownJetStream() // Shutdown does whatever this left undone
+	}
 	s.nats.Shutdown()
 	s.nats.WaitForShutdown()
 	_ = s.lock.Unlock() // the lock also ends with the process
