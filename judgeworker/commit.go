@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	// batchDelay lets a group of results gather, since a commit costs far more than a row. No agent waits for it.
+	// batchDelay lets a group of results gather, since a commit costs far more than a row. A judge that has
+	// fallen behind does without, since agents then wait for it.
 	batchDelay = 15 * time.Millisecond
 	// lull is the time without a commit after which a result is not expected to have company.
 	lull = 250 * time.Millisecond
@@ -39,7 +40,7 @@ func (w *Worker) commit(ctx context.Context) {
 				w.report(nil, true)
 				return
 			}
-			if time.Since(committed) < lull {
+			if time.Since(committed) < lull && first.delivery.Behind() < layer1Slots {
 				time.Sleep(batchDelay)
 			}
 			w.commitGroup(ctx, w.gather(first))

@@ -20,14 +20,18 @@ const (
 	// backlogTurn ends the turn of a fetch that has emptied its backlog, and waits for more.
 	backlogTurn = 250 * time.Millisecond
 	// A message that comes alone wakes a dozen goroutines, which costs more than judging it. So a flow that brings
-	// leastBurst messages in a burstPause is fetched once in each, for burstWait.
+	// leastBurst messages in a burstPause is fetched once in each, for burstWait, unless that leaves as many behind.
 	burstPause = 40 * time.Millisecond
 	burstWait  = 5 * time.Millisecond
 	leastBurst = 10
 )
 
 // fetched is about what a fetch brought.
-type fetched struct{ messages, bytes int }
+type fetched struct {
+	messages, bytes int
+	// left is the number of messages that waited behind the last.
+	left uint64
+}
 
 func (f fetched) isFastFlow(over time.Duration) bool {
 	return f.messages >= leastBurst && over/time.Duration(f.messages) <= burstPause/leastBurst
@@ -43,9 +47,9 @@ func (p *puller) consume(ctx context.Context, from source, freed wake.Signal) (p
 		p.conn.reachedStream.Store(true)
 	}
 	backlog := err == nil && consumer.CachedInfo().NumPending > 0
-	for burst := false; err == nil && ctx.Err() == nil; {
+	for burst, pause := false, false; err == nil && ctx.Err() == nil; {
 		began := time.Now()
-		if burst && !wake.After(ctx, burstPause) {
+		if pause && !wake.After(ctx, burstPause) {
 			break
 		}
 		free := p.free()
@@ -66,6 +70,7 @@ func (p *puller) consume(ctx context.Context, from source, freed wake.Signal) (p
 		}
 		backlog = got.bytes >= fetchBytes/2
 		burst = from.inBursts && !backlog && got.isFastFlow(time.Since(began))
+		pause = burst && got.left < leastBurst
 	}
 	return progressed, err
 }
@@ -108,10 +113,14 @@ func (p *puller) fetch(ctx context.Context, consumer jetstream.Consumer, free in
 		got.messages++
 		got.bytes += len(msg.Subject()) + len(msg.Data())
 		p.limit.take(len(msg.Data()))
-		if about, err := msg.Metadata(); err == nil && about.NumDelivered > 1 {
-			p.conn.redeliveries.Inc()
+		if about, err := msg.Metadata(); err == nil {
+			got.left = about.NumPending
+			if about.NumDelivered > 1 {
+				p.conn.redeliveries.Inc()
+			}
 		}
-		if delivery := (&Delivery{Pool: p.pool, msg: msg, puller: p, since: time.Now()}); p.hold(delivery) {
+		delivery := &Delivery{Pool: p.pool, msg: msg, puller: p, since: time.Now(), behind: got.left}
+		if p.hold(delivery) {
 			p.handle(delivery)
 		}
 	}

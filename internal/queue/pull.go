@@ -25,6 +25,7 @@ type Delivery struct {
 	msg    jetstream.Msg
 	puller *puller
 	since  time.Time
+	behind uint64
 }
 
 // Done removes the message from its stream.
@@ -44,6 +45,9 @@ func (d *Delivery) Bytes() int { return len(d.msg.Data()) }
 
 // Age is how long the message has been held.
 func (d *Delivery) Age() time.Duration { return time.Since(d.since) }
+
+// Behind is the number of messages that waited behind this one as it left the stream.
+func (d *Delivery) Behind() uint64 { return d.behind }
 
 // OthersMayWait reports whether every slot is taken, so that messages may be waiting in the stream for one.
 func (d *Delivery) OthersMayWait() bool { return d.puller.free() <= 0 }

@@ -60,11 +60,14 @@ func isEcho(output, input string) bool {
 		return strings.Join(strings.Fields(answer.Fold(answer.Readable(words), true)), " ")
 	}
 	before, after, found := strings.Cut(tidy(output), tidy(input))
+	if !found {
+		return false
+	}
 	label, rest := answer.Words(before), answer.Words(after)
 	isVerb := func(word string) bool { return slices.Contains(echoVerbs, word) }
 	saysMore := func(word string) bool { return !isVerb(word) && !slices.Contains(echoFillers, word) }
 	switch {
-	case !found || answer.IsBlank(input) || slices.ContainsFunc(rest, saysMore):
+	case answer.IsBlank(input) || slices.ContainsFunc(rest, saysMore):
 		return false
 	case len(label)+len(rest) == 0:
 		// "Hello!" is an answer to "Hello".

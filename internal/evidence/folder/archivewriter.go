@@ -41,6 +41,9 @@ func NewStream(w io.Writer, id string, modified time.Time) *Stream {
 	const version = 20 // of the format: the first with folders and deflate
 	s := &Stream{buffered: bufio.NewWriterSize(w, 64<<10), id: id}
 	s.zip, s.template = zip.NewWriter(s.buffered), zip.FileHeader{CreatorVersion: version, ReaderVersion: version}
+	s.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		return flate.NewWriter(w, flate.BestSpeed)
+	})
 	s.template.SetMode(0o644)
 	s.template.SetModTime(modified) //nolint:staticcheck // CreateRaw writes only the fields that this sets
 	return s

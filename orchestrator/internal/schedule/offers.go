@@ -92,7 +92,7 @@ func (a *attestation) hasNew() bool {
 	for a.next < a.planned && a.begun[a.next] {
 		a.next++
 	}
-	return a.next < a.planned && len(a.open) < a.plan.Settings.Concurrency+maxUnsettled
+	return a.next < a.planned && len(a.open)-a.ahead < a.plan.Settings.Concurrency+maxUnsettled
 }
 
 func (s *Schedule) offer(r *run, now time.Time) Offer {

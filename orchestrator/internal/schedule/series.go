@@ -7,6 +7,9 @@ import (
 	"suncly/internal/queue/message"
 )
 
+// maxAhead bounds an attestation's tries that are granted and wait for their turn in a series.
+const maxAhead = 1024
+
 // position is where a try stands in its series. A try on its own has the zero value.
 type position struct {
 	// followers start after it, and at most leaders before it.
@@ -160,9 +163,9 @@ func (a *attestation) takeSeries(want, room int, now time.Time) []*run {
 }
 
 // longestSeries keeps the tries that are granted ahead to half of what the budget can spare, since a crash leaves them
-// charged. Series also shorten toward the end, so that the places finish together.
+// charged. Each place has an equal part of maxAhead, and series shorten toward the end, so that all finish together.
 func (a *attestation) longestSeries() int {
 	untried := a.unsettled() - a.inState[calling] - a.inState[answered] - a.inState[exhausted]
 	spare := a.plan.Settings.Budget - a.cost - untried
-	return min(message.MaxSeries, 1+spare/2-a.ahead, untried/(2*a.plan.Settings.Concurrency))
+	return min(message.MaxSeries, 1+spare/2-a.ahead, min(maxAhead, untried/2)/a.plan.Settings.Concurrency)
 }

@@ -128,3 +128,23 @@ func TestASeriesIsNoLongerThanIsSafe(t *testing.T) {
 		equal(t, why, len(b.nextSeries(b.start(), 1000)), c.want)
 	}
 }
+
+func TestEveryPlaceGetsASeriesWhileAJudgeLags(t *testing.T) {
+	const places = 256
+	b := newBench(t, planned("x", settings{Runs: 100_000, Retries: 1, Concurrency: places}))
+	b.pools["a"] = Pool{Slots: 2 * places}
+	var lasts []call
+	for _, offer := range b.offers(places) {
+		lasts = append(lasts, b.ask(runner1, offer.RunRef))
+	}
+	for range 2 {
+		for i, last := range lasts {
+			series := b.nextSeries(last, message.MaxSeries)
+			if len(series) != maxAhead/places {
+				t.Fatalf("place %d got %d tries, want %d", i, len(series), maxAhead/places)
+			}
+			lasts[i] = series[len(series)-1]
+		}
+	}
+	equal(t, "open", len(b.attestations["x"].open), places+2*maxAhead)
+}
