@@ -57,8 +57,8 @@ public class Parcels implements AgentExecutor {
             updater.submit();
         }
         updater.startWork();
-        // Events pile up until the SDK has opened the stream, which takes a while on a cold JVM.
-        pause(1000);
+        // Events that pile up before the SDK has opened the stream can be lost.
+        pause(500);
         var content = context.getMessage().getParts().stream().map(Parcels::toContent).toList();
         var reply = assistant.answer(context.getContextId(), content,
                 progress -> updater.startWork(updater.newAgentMessage(textParts(progress), null)));
