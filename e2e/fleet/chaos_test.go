@@ -179,6 +179,11 @@ func (v *victims) round(mishaps []mishap) {
 }
 
 func (v *victims) awaitHealth() {
+	if v.Broker == rig.Cluster {
+		for _, node := range v.Nodes {
+			must(v.t, node.AwaitCaughtUp())
+		}
+	}
 	for _, role := range slices.Concat(v.orchestrators, v.judges, v.runners) {
 		must(v.t, role.AwaitReady())
 	}

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,6 +21,8 @@ type Node struct {
 	*Process
 	fleet    *Fleet
 	storeDir string
+	// monitor is the address of a cluster node's HTTP port.
+	monitor string
 }
 
 // Restart kills the server if it still runs, starts it again on the same ports and folder, and waits until it listens.
@@ -32,6 +35,21 @@ func (n *Node) Restart() error {
 func (n *Node) Wipe() error {
 	n.Kill()
 	return os.RemoveAll(n.storeDir)
+}
+
+// AwaitCaughtUp waits until a cluster's node holds its copy of every stream. Until then it counts as lost.
+func (n *Node) AwaitCaughtUp() error {
+	return Until(func() error {
+		reply, err := direct.Get("http://" + n.monitor + "/healthz")
+		if err != nil {
+			return err
+		}
+		defer reply.Body.Close()
+		if reply.StatusCode != http.StatusOK {
+			return fmt.Errorf("%s has not caught up:\n%s", n, n.Tail())
+		}
+		return nil
+	})
 }
 
 func (n *Node) start(command Command) error {
@@ -63,7 +81,7 @@ func (f *Fleet) startBroker() error {
 	}
 	switch f.Broker {
 	case Server:
-		return f.startNode(filepath.Join(f.LoginsDir(), "nats-server.conf"), filepath.Join(f.LoginsDir(), "jetstream"))
+		return f.startNode(filepath.Join(f.LoginsDir(), "nats-server.conf"), filepath.Join(f.LoginsDir(), "jetstream"), "")
 	case Cluster:
 		return f.startCluster(listen)
 	default:
@@ -73,16 +91,18 @@ func (f *Fleet) startBroker() error {
 
 const nodeConfig = `server_name: %q
 listen: %q
+http: %q
 jetstream { store_dir: %q }
 cluster { name: suncly, listen: %q, %s }
 include users.conf
 `
 
 func (f *Fleet) startCluster(listen []string) error {
-	peers, err := freeAddresses(len(listen))
+	addresses, err := freeAddresses(2 * len(listen))
 	if err != nil {
 		return err
 	}
+	peers, monitors := addresses[:len(listen)], addresses[len(listen):]
 	for i := range listen {
 		routes, err := f.routesFrom(i, peers)
 		if err != nil {
@@ -90,11 +110,11 @@ func (f *Fleet) startCluster(listen []string) error {
 		}
 		name := fmt.Sprintf("node-%d", i)
 		storeDir := filepath.Join(f.LoginsDir(), name)
-		if err := os.WriteFile(storeDir+".conf", fmt.Appendf(nil, nodeConfig, name, listen[i], storeDir, peers[i], routes),
-			0o600); err != nil {
+		config := fmt.Appendf(nil, nodeConfig, name, listen[i], monitors[i], storeDir, peers[i], routes)
+		if err := os.WriteFile(storeDir+".conf", config, 0o600); err != nil {
 			return err
 		}
-		if err := f.startNode(storeDir+".conf", storeDir); err != nil {
+		if err := f.startNode(storeDir+".conf", storeDir, monitors[i]); err != nil {
 			return err
 		}
 	}
@@ -139,12 +159,12 @@ func (f *Fleet) CutOff(node int) (mend func()) {
 	}
 }
 
-func (f *Fleet) startNode(config, storeDir string) error {
+func (f *Fleet) startNode(config, storeDir, monitor string) error {
 	binary, err := BuildNATS()
 	if err != nil {
 		return err
 	}
-	node := &Node{fleet: f, storeDir: storeDir}
+	node := &Node{fleet: f, storeDir: storeDir, monitor: monitor}
 	f.Nodes = append(f.Nodes, node)
 	return node.start(Command{Binary: binary, Env: Env(), Args: []string{"-c", config}})
 }
