@@ -40,15 +40,11 @@ func (n *Node) Wipe() error {
 // AwaitCaughtUp waits until a cluster's node holds its copy of every stream. Until then it counts as lost.
 func (n *Node) AwaitCaughtUp() error {
 	return Until(func() error {
-		reply, err := direct.Get("http://" + n.monitor + "/healthz")
-		if err != nil {
-			return err
-		}
-		defer reply.Body.Close()
-		if reply.StatusCode != http.StatusOK {
+		status, _, err := get(n.monitor, "/healthz")
+		if err == nil && status != http.StatusOK {
 			return fmt.Errorf("%s has not caught up:\n%s", n, n.Tail())
 		}
-		return nil
+		return err
 	})
 }
 

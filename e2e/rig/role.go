@@ -41,7 +41,11 @@ func (r *Role) Get(path string) (status int, body string, err error) {
 	if !r.Running() {
 		return 0, "", fmt.Errorf("%s has ended:\n%s", r, r.Tail())
 	}
-	response, err := direct.Get("http://" + address[1] + path)
+	return get(address[1], path)
+}
+
+func get(address, path string) (status int, body string, err error) {
+	response, err := direct.Get("http://" + address + path)
 	if err != nil {
 		return 0, "", err
 	}
