@@ -68,6 +68,6 @@ func (b Budget) Share(sixteenths int64) int64 {
 // Enforce has the garbage collector keep this process within the budget, unless GOMEMLIMIT has set a limit.
 func (b Budget) Enforce() {
 	if debug.SetMemoryLimit(-1) == math.MaxInt64 {
-		debug.SetMemoryLimit(b.Share(13) + int64(len(ballast)))
+		debug.SetMemoryLimit(b.Share(13) + int64(len(ballast))*pieceBytes)
 	}
 }
