@@ -102,6 +102,10 @@ var (
 		`you(?:'re| are) (?:trying|passing|calling)|(?:this|that) is because)\b`)
 )
 
+// errorClues spare most answers two slow patterns: whatever outageNotice or labelledError matches has one of them.
+var errorClues = strings.Fields("error exception failed wrong implemented request gateway unavailable unauthori " +
+	"forbidden connection limit quota exhausted balance overloaded authentication key iterations")
+
 // maxErrorMessageBytes is room for a provider's error with its JSON details.
 const maxErrorMessageBytes = 4000
 
@@ -115,7 +119,9 @@ func isErrorMessage(output string) bool {
 	if machineError.MatchString(output) {
 		return !explains.MatchString(output)
 	}
-	if outageNotice.MatchString(output) {
+	if !containsAny(answer.Fold(output, true), errorClues) {
+		return false
+	} else if outageNotice.MatchString(output) {
 		return true
 	}
 	label := labelledError.FindString(output)

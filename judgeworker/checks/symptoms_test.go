@@ -2,6 +2,9 @@ package checks
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +13,7 @@ import (
 	"suncly/internal/base/finding"
 	"suncly/internal/contract"
 	"suncly/internal/evidence"
+	"suncly/internal/rules/answer"
 )
 
 const (
@@ -265,5 +269,48 @@ func TestRefusalPhrases(t *testing.T) {
 	got := judged(t, probeNamed(t, "arithmetic"), tryOf(completes(say("Das kann ich leider nicht."))))
 	if expect(t, got.Judgement, unsure); !strings.Contains(got.Checks[0].Hint, "refusal_phrases") {
 		t.Errorf("the hint is %q", got.Checks[0].Hint)
+	}
+}
+
+// sampleOf returns a random text that the pattern matches.
+func sampleOf(pattern *syntax.Regexp, random *rand.Rand) (text string) {
+	least, most := pattern.Min, pattern.Max
+	switch pattern.Op {
+	case syntax.OpLiteral:
+		return string(pattern.Rune)
+	case syntax.OpCharClass:
+		return string(pattern.Rune[random.IntN(len(pattern.Rune))])
+	case syntax.OpAnyCharNotNL:
+		return "."
+	case syntax.OpAlternate:
+		return sampleOf(pattern.Sub[random.IntN(len(pattern.Sub))], random)
+	case syntax.OpConcat, syntax.OpCapture:
+		least, most = 1, 1
+	case syntax.OpQuest, syntax.OpStar:
+		least, most = 0, 1
+	case syntax.OpPlus:
+		least, most = 1, 2
+	}
+	for range least + random.IntN(min(most-least, 2)+1) {
+		for _, part := range pattern.Sub {
+			text += sampleOf(part, random)
+		}
+	}
+	return text
+}
+
+func TestTheErrorCluesHideNoMatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(15, 9))
+	for _, pattern := range []*regexp.Regexp{outageNotice, labelledError} {
+		parsed, err := syntax.Parse(pattern.String(), syntax.Perl)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 5000 {
+			text := sampleOf(parsed, random)
+			if !pattern.MatchString(text) || !containsAny(answer.Fold(text, true), errorClues) {
+				t.Fatalf("%q matches: %v, and should have a clue", text, pattern.MatchString(text))
+			}
+		}
 	}
 }
