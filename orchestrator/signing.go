@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
+	"io"
 	"runtime/debug"
 
 	"github.com/go-json-experiment/json"
@@ -13,6 +14,7 @@ import (
 	"suncly/internal/base/packed"
 	"suncly/internal/contract/revise"
 	"suncly/internal/evidence"
+	"suncly/internal/evidence/folder"
 	"suncly/internal/rules/compare"
 	"suncly/internal/service"
 	"suncly/orchestrator/internal/seal"
@@ -65,7 +67,12 @@ func (s *leaderSession) signOnce(
 	}
 	facts.FinishedAt = s.backend.Timestamp()
 	var documents packed.Set
-	snapshot, err := seal.Attestation(facts, key, documents.Writer)
+	snapshot, err := seal.Attestation(facts, key, func(name string) io.Writer {
+		if name == folder.Envelope {
+			returnGarbage(record)
+		}
+		return documents.Writer(name)
+	})
 	if err == nil {
 		err = json.MarshalWrite(documents.Writer(store.SnapshotDocument), snapshot, canon.Lenient)
 	}
@@ -79,10 +86,7 @@ func (s *leaderSession) signOnce(
 	if err != nil {
 		return err
 	}
-	if record.Planned >= largeAttestation {
-		// The store's driver allocates outside Go's heap, so it cannot reuse what signing has left behind.
-		debug.FreeOSMemory()
-	}
+	returnGarbage(record)
 	signed := &snapshot.Predicate
 	if err := s.store.SealAt(ctx, s.lease, record.Seq, revision, signed, files); err != nil {
 		return err
@@ -91,6 +95,14 @@ func (s *leaderSession) signOnce(
 	s.metrics.attestations.WithLabelValues(string(signed.Status)).Inc()
 	s.log.Info("attestation signed", "attestation", record.Plan.ID, "status", signed.Status, "cost", signed.CostTotal)
 	return nil
+}
+
+// returnGarbage comes before a step that cannot reuse what signing has left behind: the envelope is made in one piece,
+// and the store's driver allocates outside Go's heap.
+func returnGarbage(record store.Attestation) {
+	if record.Planned >= largeAttestation {
+		debug.FreeOSMemory()
+	}
 }
 
 // gatherHistory returns the revision of the agent that the history is true of.

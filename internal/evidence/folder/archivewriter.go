@@ -114,7 +114,12 @@ type ArchiveWriter struct {
 	*staging
 	*Stream
 	file *os.File
+	// unsynced counts the bytes written since the last sync.
+	unsynced int
 }
+
+// syncEvery has the disk take a large archive as it grows, so that Commit waits for the last part only.
+const syncEvery = 8 << 20
 
 // CreateArchive starts the report of an attestation as one file.
 func CreateArchive(reportsDir, id string, modified time.Time) (*ArchiveWriter, error) {
@@ -136,6 +141,9 @@ type archiveFile struct{ archive *ArchiveWriter }
 
 func (f archiveFile) Write(data []byte) (int, error) {
 	n, err := f.archive.file.Write(data)
+	if f.archive.unsynced += n; err == nil && f.archive.unsynced >= syncEvery {
+		f.archive.unsynced, err = 0, f.archive.file.Sync()
+	}
 	return n, f.archive.unwritable(err)
 }
 
