@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// batchDelay lets a group of results gather, since a commit costs far more than a row. A judge that has
-	// fallen behind does without, since agents then wait for it.
-	batchDelay = 15 * time.Millisecond
+	// A group of results gathers for a millisecond for each in the last group, within these bounds, since a commit costs
+	// far more than a row. A judge that has fallen behind does without, since agents then wait for it.
+	leastGathering = 15 * time.Millisecond
+	mostGathering  = 60 * time.Millisecond
 	// lull is the time without a commit after which a result is not expected to have company.
 	lull = 250 * time.Millisecond
 )
@@ -33,18 +34,20 @@ func (w *Worker) commit(ctx context.Context) {
 	heartbeat := time.NewTicker(message.Heartbeat)
 	defer heartbeat.Stop()
 	w.report(nil, false)
-	for committed := (time.Time{}); ; {
+	for committed, gathering := (time.Time{}), leastGathering; ; {
 		select {
 		case first, open := <-w.commits:
 			if !open {
 				w.report(nil, true)
 				return
 			}
-			if time.Since(committed) < lull && first.delivery.Behind() < layer1Slots {
-				time.Sleep(batchDelay)
+			if time.Since(committed) < lull && first.delivery.Behind()+uint64(len(w.commits)) < layer1Slots {
+				time.Sleep(gathering)
 			}
-			w.commitGroup(ctx, w.gather(first))
+			group := w.gather(first)
+			w.commitGroup(ctx, group)
 			committed = time.Now()
+			gathering = min(max(time.Duration(len(group))*time.Millisecond, leastGathering), mostGathering)
 		case <-heartbeat.C:
 			w.report(nil, false)
 		}

@@ -22,8 +22,12 @@ import (
 	"suncly/store"
 )
 
-// layer1Slots is how many results of one pool a judge holds, and so the largest group that it commits.
-const layer1Slots = 512
+const (
+	// layer1Slots is how many results of one pool's stream a judge holds.
+	layer1Slots = 512
+	// largestGroup is the most results in one commit.
+	largestGroup = 1024
+)
 
 // Config sets up a judge.
 type Config struct {
@@ -66,7 +70,7 @@ func New(config Config) *Worker {
 	w := &Worker{
 		store: config.Store, conn: config.Conn, log: cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
 		self: message.NewWorker(message.RoleJudge), plans: newCache[*plan](), otherRules: newCache[struct{}](),
-		incoming: make(chan *queue.Delivery, layer1Slots), commits: make(chan pending, layer1Slots),
+		incoming: make(chan *queue.Delivery, layer1Slots), commits: make(chan pending, largestGroup),
 		layer1Memory: newStageMemory(config.Memory, 6), modelMemory: newStageMemory(config.Memory, 4),
 		runs: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "suncly_runs_total", Help: "Runs that this process recorded.",

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"database/sql"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -66,7 +68,8 @@ func (s *Store) Record(ctx context.Context, results []Result) ([]Fate, error) {
 			return err
 		}
 		var runs, transcripts, references []any
-		for i, result := range results {
+		for _, i := range byRun(results) {
+			result := results[i]
 			if fates[i] = known.admit(result); fates[i] != Accepted {
 				continue
 			}
@@ -95,6 +98,16 @@ func (s *Store) Record(ctx context.Context, results []Result) ([]Fate, error) {
 		return s.insertRows(ctx, tx, `transcripts (id, body)`, transcripts)
 	})
 	return fates, err
+}
+
+// byRun returns the results' indexes in the order of their rows, in which they split the fewest pages.
+func byRun(results []Result) []int {
+	order := make([]int, len(results))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(results[a].try.id(), results[b].try.id()) })
+	return order
 }
 
 // resultState is what the store holds about a group of results.

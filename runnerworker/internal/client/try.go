@@ -3,12 +3,13 @@ package client
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"suncly/internal/a2a"
 	"suncly/internal/base/limits"
@@ -127,12 +128,7 @@ func (c *conversation) message(input message.Turn, previous a2a.Outcome) a2a.Req
 }
 
 // newID returns a random UUID, the only form of id that some servers accept.
-func newID() string {
-	var id [16]byte
-	rand.Read(id[:])
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
-}
+func newID() string { return uuid.NewString() }
 
 func (c *conversation) header(call a2a.Call, hasBody bool) http.Header {
 	header := http.Header{"User-Agent": {"suncly"}}
