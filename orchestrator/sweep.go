@@ -33,7 +33,7 @@ func (s *leaderSession) sweep(ctx context.Context) error {
 		var jobs, leases map[string][]schedule.Overdue
 		pools := map[string]time.Duration{}
 		s.locked(func(now time.Time) {
-			if now.Sub(paused) > stalledAfter || s.conn.Reachable() != nil {
+			if now.Sub(paused) > stalledAfter || s.conn.Reachable() != nil || s.conn.PipeHeldUp() {
 				s.schedule.ExtendLeases(now)
 			}
 			jobs, leases = s.schedule.Overdue(now)

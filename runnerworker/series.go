@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// publishTimeout is how long a result waits for JetStream. The try is spent, so it is worth a long wait.
-	publishTimeout = 5 * time.Minute
 	// A slot asks for as many tries as should take seriesTime, and hands back those that have not begun after
 	// longestSeries. So a cancellation or a pause soon takes hold, and a slow agent gets one try at a time.
 	seriesTime    = 200 * time.Millisecond
@@ -97,7 +95,7 @@ func (w *Worker) work(s *series) {
 	}
 }
 
-// perform starts a try only once JetStream holds the result before it, and sends the last result before it gives up
+// perform starts a try only once the queue holds the result before it, and sends the last result before it gives up
 // the agent's place. So a crash loses at most one try of the series.
 func (w *Worker) perform(s *series) (next <-chan *series) {
 	if !w.mayStart(s) {
@@ -146,15 +144,13 @@ func (w *Worker) try(s *series, i int) execute.Outcome {
 	return result
 }
 
-// send publishes a result. stored waits for JetStream, and reports whether it holds the result.
+// send publishes a result. stored waits for the queue, and reports whether it holds the result.
 func (w *Worker) send(s *series, i int, result execute.Outcome) (stored func() bool) {
 	ticket := s.ticket(i)
-	ctx, cancel := context.WithTimeout(w.alive, publishTimeout)
-	wait := w.conn.SendResult(ctx, w.config.Pool, message.TryResult{
-		Ticket: ticket, Number: s.grant.Number, RetryAfterMS: result.RetryAfterMS, Try: &result.Try,
+	wait := w.conn.SendResult(w.alive, w.config.Pool, message.TryResult{
+		Ticket: ticket, Number: s.grant.Number, RetryAfterMS: result.RetryAfterMS, Try: &result.Try, TryText: result.TryText,
 	})
 	return func() bool {
-		defer cancel()
 		err := wait()
 		if err != nil && w.alive.Err() == nil {
 			w.log.Error("a result was lost", "attestation", ticket.Attestation, "run", ticket.Ordinal, "error", err)

@@ -2,16 +2,21 @@ package local
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"suncly/e2e/rig"
 	"suncly/internal/base/fault"
 	"suncly/internal/evidence"
+	"suncly/internal/queue/message"
 )
 
 // parentOf reports no parent for a process that has ended.
@@ -81,4 +86,41 @@ func TestAKilledRunnerIsReplaced(t *testing.T) {
 		equal(u, "calls", len(agent.received()), 9)
 		equal(u, "every call was paid for", got.Attestation.CostTotal >= 9, true)
 	})
+}
+
+func TestAKilledRunnerSpoilsOnlyItsCallsUnderWay(t *testing.T) {
+	t.Parallel()
+	const runs, concurrency, answered = 600, 3, 300
+	u := newUser(t)
+	agent, release := u.stalling(answered)
+	parent := u.startAttest(agent.cardURL, "--runs", strconv.Itoa(runs), "--concurrency", strconv.Itoa(concurrency),
+		"--retries", "0", "--latency-limit", "1h")
+	u.awaitCalls(agent, answered+concurrency)
+	children := descendants(parent.Pid())
+	u.must(syscall.Kill(children[0], syscall.SIGKILL))
+	u.awaitGone(children)
+	release()
+	got := u.outcome(parent, fault.ExitOK)
+	u.wantCounts(got, evidence.Counts{Pass: runs - concurrency, Inconclusive: concurrency}, evidence.CheckReached)
+	equal(u, "calls", len(agent.received()), runs)
+}
+
+// The result is then in neither the stream nor the store, as a lost one would be.
+func TestAResultThatWaitsForTheStoreLongerThanALeaseIsNotLost(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	answers := make(chan string)
+	defer close(answers)
+	agent := u.puppet(script{answer: func(http.ResponseWriter, call) string { return <-answers }})
+	parent := u.startAttest(agent.cardURL, "--runs", "2", "--retries", "0", "--latency-limit", "1h")
+	u.awaitCalls(agent, 2)
+	writers := flock.New(filepath.Join(u.home, "store", "suncly.db.lock"))
+	u.must(writers.Lock())
+	answers <- "this one's commit waits for the lock"
+	time.Sleep(time.Second)
+	answers <- "this one waits behind it"
+	time.Sleep(message.TryLease + 3*time.Second)
+	u.must(writers.Unlock())
+	u.wantCounts(u.outcome(parent, fault.ExitOK), evidence.Counts{Pass: 2})
+	equal(u, "calls", len(agent.received()), 2)
 }

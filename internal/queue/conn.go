@@ -34,8 +34,11 @@ type Options struct {
 	InMemory bool
 	// ResultBytes, if set, is the most that waits for a judge in each pool. Runners wait while that is reached.
 	ResultBytes int64
-	Log         *slog.Logger
-	Metrics     prometheus.Registerer
+	// PipeWriter and PipeReader, if set, carry small results past a stream that is in the judge's own memory.
+	PipeWriter *PipeWriter
+	PipeReader *PipeReader
+	Log        *slog.Logger
+	Metrics    prometheus.Registerer
 }
 
 // Conn is a connection that reconnects for ever.

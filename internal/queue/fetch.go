@@ -119,7 +119,9 @@ func (p *puller) fetch(ctx context.Context, consumer jetstream.Consumer, free in
 				p.conn.redeliveries.Inc()
 			}
 		}
-		delivery := &Delivery{Pool: p.pool, msg: msg, puller: p, since: time.Now(), behind: got.left}
+		delivery := &Delivery{
+			Pool: p.pool, topic: msg.Subject(), data: msg.Data(), msg: msg, puller: p, since: time.Now(), behind: got.left,
+		}
 		if p.hold(delivery) {
 			p.handle(delivery)
 		}

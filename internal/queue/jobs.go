@@ -29,9 +29,9 @@ func (c *Conn) PublishJob(pool, dedupID string, offer message.Job) error {
 
 // Job reads a delivery from PullJobs.
 func (d *Delivery) Job() (message.Job, error) {
-	offer, err := message.Decode[message.Job](d.msg.Data())
+	offer, err := message.Decode[message.Job](d.data)
 	isSubject := func(format message.JobFormat) bool {
-		return d.msg.Subject() == subject.JobsOf(d.Pool, format).Of(offer.RunRef)
+		return d.topic == subject.JobsOf(d.Pool, format).Of(offer.RunRef)
 	}
 	if err == nil && !slices.ContainsFunc(message.JobFormats, isSubject) {
 		err = fmt.Errorf("%w: not a job for its subject", message.ErrMalformed)

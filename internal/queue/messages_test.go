@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -56,6 +57,13 @@ func TestMessagesKeepTheirReleasedForm(t *testing.T) {
 
 	expect.Equal(t, "subjects", []string{subject.Job("p", run), subject.Result("p", subject.Layer1, run, 2), subject.Chunk("p", ticket, "0")},
 		[]string{"suncly.jobs.p.att.7", "suncly.results.p.new.att.7.2", "suncly.results.p.chunk.att.TOKEN.0"})
+}
+
+func TestATryThatIsEncodedAlreadyGivesTheSameMessage(t *testing.T) {
+	result := resultOf("att", 7, 2, "a \"line\"\nand }}")
+	want := string(expect.Must(message.Encode(result)))
+	result.TryText, result.Try = expect.Must(json.Marshal(result.Try)), &evidence.Try{Unanswered: "never searched"}
+	expect.Equal(t, "message", string(expect.Must(result.Encode())), want)
 }
 
 func TestAnUnknownVersionIsNamedWhateverItsShape(t *testing.T) {

@@ -21,7 +21,10 @@ const (
 
 // Delivery is a message that occupies a slot until Done, Later or SetAside is called, exactly once.
 type Delivery struct {
-	Pool   string
+	Pool  string
+	topic string
+	data  []byte
+	// msg is nil for a result that came through a pipe.
 	msg    jetstream.Msg
 	puller *puller
 	since  time.Time
@@ -30,18 +33,24 @@ type Delivery struct {
 
 // Done removes the message from its stream.
 func (d *Delivery) Done() {
-	_ = d.msg.Ack() // a lost ack leads to a redelivery, which the store makes harmless
+	if d.msg != nil {
+		_ = d.msg.Ack() // a lost ack leads to a redelivery, which the store makes harmless
+	}
 	d.puller.release(d)
 }
 
 // Later hands the message back, to be delivered again after the delay.
 func (d *Delivery) Later(delay time.Duration) {
+	if d.msg == nil {
+		d.puller.requeue(d)
+		return
+	}
 	_ = d.msg.NakWithDelay(delay) // a lost nak only makes the wait ackWait
 	d.puller.release(d)
 }
 
 // Bytes is the size of the message.
-func (d *Delivery) Bytes() int { return len(d.msg.Data()) }
+func (d *Delivery) Bytes() int { return len(d.data) }
 
 // Age is how long the message has been held.
 func (d *Delivery) Age() time.Duration { return time.Since(d.since) }
@@ -54,7 +63,7 @@ func (d *Delivery) OthersMayWait() bool { return d.puller.free() <= 0 }
 
 // SetAside moves a message that can never be handled to a stream where an operator can look at it.
 func (d *Delivery) SetAside(why error) {
-	d.puller.conn.putAside(d.Pool, d.msg.Subject(), d.msg.Data(), why)
+	d.puller.conn.putAside(d.Pool, d.topic, d.data, why)
 	d.Done()
 }
 
@@ -74,6 +83,8 @@ type puller struct {
 	slots  int
 	limit  *ByteLimit
 	handle func(*Delivery)
+	// requeue is Later for a puller that reads a pipe.
+	requeue func(*Delivery)
 	// freed has a signal for each source.
 	freed []wake.Signal
 
@@ -106,6 +117,11 @@ func (c *Conn) PullResults(
 		filter := subject.ResultsRoot + pool + "." + string(stage) + ".>"
 		return c.ensureConsumer(ctx, subject.ResultsStreamPrefix+pool, "judges-"+string(stage), filter)
 	}
+	var piped sync.WaitGroup
+	defer piped.Wait()
+	if pipe := c.options.PipeReader; pipe != nil && pipe.puller.pool == pool && stage == subject.Layer1 {
+		piped.Go(func() { pipe.pull(ctx, c, handle) })
+	}
 	c.pull(ctx, pool, slots, limit, handle, source{open: open, inBursts: stage == subject.Layer1})
 }
 
@@ -125,7 +141,11 @@ func (c *Conn) pull(
 		pulling.Go(func() { p.follow(ctx, from, p.freed[i]) })
 	}
 	pulling.Wait()
-	for p.free() < slots {
+	p.awaitReleases()
+}
+
+func (p *puller) awaitReleases() {
+	for p.free() < p.slots {
 		<-p.freed[0]
 	}
 }
@@ -178,16 +198,19 @@ func (p *puller) release(delivery *Delivery) {
 
 func (p *puller) reportProgress(ctx context.Context) {
 	for wake.After(ctx, progressEvery) {
-		var slow []jetstream.Msg
-		p.mu.Lock()
-		for delivery := range p.held {
-			if time.Since(delivery.since) > progressEvery {
-				slow = append(slow, delivery.msg)
-			}
-		}
-		p.mu.Unlock()
-		for _, msg := range slow {
-			_ = msg.InProgress() // fails if it was acked meanwhile
+		for _, delivery := range p.heldFor(progressEvery) {
+			_ = delivery.msg.InProgress() // fails if it was acked meanwhile
 		}
 	}
+}
+
+func (p *puller) heldFor(age time.Duration) (old []*Delivery) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for delivery := range p.held {
+		if delivery.Age() > age {
+			old = append(old, delivery)
+		}
+	}
+	return old
 }

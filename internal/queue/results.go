@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -19,18 +20,28 @@ import (
 // chunkBytes fits one message in base64 too, as JetStream returns it. A leaf node takes nothing larger.
 const chunkBytes = message.PieceBytes / 4 * 3
 
-// SendResult sends a result ahead of the connection's later messages. stored waits until JetStream holds it.
+// publishTimeout is how long a result waits for JetStream. The try is spent, so it is worth a long wait.
+const publishTimeout = 5 * time.Minute
+
+// SendResult sends a result ahead of the connection's later messages. stored waits until JetStream or the pipe holds it.
 func (c *Conn) SendResult(ctx context.Context, pool string, result message.TryResult) (stored func() error) {
 	topic := subject.Result(pool, subject.Layer1, result.RunRef, result.Number)
-	data, err := message.Encode(result)
-	if err != nil {
-		return func() error { return fmt.Errorf("%w: %w", message.ErrMalformed, err) }
-	}
-	if len(data) > message.PieceBytes {
+	data, err := result.Encode()
+	switch {
+	case err != nil:
+		err = fmt.Errorf("%w: %w", message.ErrMalformed, err)
+	case c.options.PipeWriter.takes(topic, data):
+		err = c.options.PipeWriter.write(topic, data)
+	case len(data) > message.PieceBytes:
 		result.Try = nil
 		err = c.publishInChunks(ctx, pool, result, data)
-		return func() error { return err }
+	default:
+		return c.publishAsync(ctx, topic, data)
 	}
+	return func() error { return err }
+}
+
+func (c *Conn) publishAsync(ctx context.Context, topic string, data []byte) (stored func() error) {
 	sent, err := c.js.PublishAsync(topic, data, jetstream.WithRetryAttempts(0))
 	return func() error {
 		if err == nil {
@@ -42,12 +53,20 @@ func (c *Conn) SendResult(ctx context.Context, pool string, result message.TryRe
 			case <-ctx.Done():
 			}
 		}
-		return c.publish(ctx, topic, data)
+		return c.publishResult(ctx, topic, data)
 	}
+}
+
+func (c *Conn) publishResult(ctx context.Context, topic string, data []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
+	defer cancel()
+	return c.publish(ctx, topic, data)
 }
 
 // publishInChunks sends data ahead, and then the result that points to it.
 func (c *Conn) publishInChunks(ctx context.Context, pool string, result message.TryResult, data []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
+	defer cancel()
 	c.chunking.Lock()
 	defer c.chunking.Unlock()
 	result.Chunks = &message.Chunks{Digest: canon.Digest(data), Size: int64(len(data))}
@@ -84,10 +103,10 @@ func (c *Conn) publish(ctx context.Context, topic string, data []byte, options .
 
 // Result reads a delivery from PullResults. A large result still needs Join.
 func (d *Delivery) Result(stage subject.Stage) (message.TryResult, error) {
-	result, err := message.Decode[message.TryResult](d.msg.Data())
+	result, err := message.Decode[message.TryResult](d.data)
 	switch {
 	case err != nil:
-	case !result.Valid() || d.msg.Subject() != subject.Result(d.Pool, stage, result.RunRef, result.Number):
+	case !result.Valid() || d.topic != subject.Result(d.Pool, stage, result.RunRef, result.Number):
 		err = fmt.Errorf("%w: not a result for its subject", message.ErrMalformed)
 	case (result.Try == nil) == (result.Chunks == nil), result.Bytes() > limits.TranscriptBytes:
 		err = fmt.Errorf("%w: a result with no record, or with too large a one", message.ErrMalformed)
@@ -140,5 +159,5 @@ func (d *Delivery) Forward(ctx context.Context, result message.TryResult, stage 
 	defer cancel()
 	// The id keeps a redelivered result from reaching the model twice.
 	topic := subject.Result(d.Pool, stage, result.RunRef, result.Number)
-	return d.puller.conn.publish(ctx, topic, d.msg.Data(), jetstream.WithMsgID(topic+"."+result.Token))
+	return d.puller.conn.publish(ctx, topic, d.data, jetstream.WithMsgID(topic+"."+result.Token))
 }

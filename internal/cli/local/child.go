@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -26,9 +29,11 @@ const partingTime = 3 * time.Second
 type orders struct {
 	Runner runnerworker.Config `json:"runner"`
 	Queue  login.Access        `json:"queue"`
+	// PipesResults has the child write its small results to stdout.
+	PipesResults bool `json:"pipes_results"`
 }
 
-// greeting is the only thing that the child ever says outside the queue.
+// greeting is the child's first line. Only results may follow it.
 type greeting struct {
 	Fault *fault.Error `json:"fault"`
 	Exit  fault.Exit   `json:"exit"`
@@ -37,6 +42,8 @@ type greeting struct {
 type child struct {
 	command, environment []string
 	orders               orders
+	// results is set if the orders say PipesResults.
+	results *queue.PipeReader
 }
 
 // supervise starts the runner again whenever it dies. ready is closed once it has first loaded its credentials.
@@ -70,9 +77,10 @@ func (c child) run(ctx context.Context, started func()) error {
 		return fmt.Errorf("start the runner: %w", err)
 	}
 	var hello greeting
+	lines := bufio.NewReader(output)
 	err := writeLine(lifeline, c.orders)
 	if err == nil {
-		err = readLine(bufio.NewReader(output), &hello)
+		err = readLine(lines, &hello)
 	}
 	switch {
 	case err != nil:
@@ -84,6 +92,10 @@ func (c child) run(ctx context.Context, started func()) error {
 		started()
 	}
 	if err != nil {
+		lifeline.Close()
+	} else if c.orders.PipesResults {
+		c.results.Read(ctx, lines)
+		// Should it still run, nobody would hear it.
 		lifeline.Close()
 	}
 	_ = process.Wait() // how it ended may not be shown, and it is started again either way
@@ -99,9 +111,15 @@ func ServeRunner(stdin io.Reader, stdout io.Writer) error {
 	}
 	given.Runner.Memory.Enforce()
 	worker, err := runnerworker.New(given.Runner)
+	var options queue.Options
+	if given.PipesResults {
+		options.PipeWriter = queue.NewPipeWriter(stdout)
+		// Otherwise a result for a parent that has died would end this process before it has cancelled its tasks.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	}
 	var conn *queue.Conn
 	if err == nil {
-		conn, err = queue.Connect(given.Queue, queue.Options{})
+		conn, err = queue.Connect(given.Queue, options)
 	}
 	if err != nil {
 		return writeLine(stdout, greeting{fault.From(err), fault.From(err).Exit})

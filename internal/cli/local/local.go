@@ -54,9 +54,11 @@ func Run(ctx context.Context, config Config, work func(context.Context, *orchest
 	defer remove(dir)
 	defer embedded.Close()
 
+	options := config.queueOptions()
+	options.PipeReader = queue.NewPipeReader(config.Runner.Pool)
 	conns := map[string]*queue.Conn{}
 	for _, role := range []string{message.RoleOrchestrator, message.RoleJudge} {
-		if conns[role], err = queue.Connect(embedded.LocalAccess(role), config.queueOptions()); err != nil {
+		if conns[role], err = queue.Connect(embedded.LocalAccess(role), options); err != nil {
 			return err
 		}
 		defer conns[role].Close()
@@ -72,7 +74,8 @@ func Run(ctx context.Context, config Config, work func(context.Context, *orchest
 		Memory: config.judgeMemory(),
 	})
 	runner := child{
-		config.RunnerCommand, config.RunnerEnvironment, orders{config.Runner, embedded.RunnerAccess(config.Runner.Pool)},
+		command: config.RunnerCommand, environment: config.RunnerEnvironment, results: options.PipeReader,
+		orders: orders{Runner: config.Runner, Queue: embedded.RunnerAccess(config.Runner.Pool), PipesResults: true},
 	}
 
 	ctx, stop := context.WithCancel(ctx)

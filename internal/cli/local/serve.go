@@ -118,7 +118,10 @@ func (p *poolRunners) start(ctx context.Context, pool string) <-chan struct{} {
 	ready, runner := make(chan struct{}), p.config.Runner
 	p.started[pool], runner.Pool = ready, pool
 	p.roles.Go(func() error {
-		err := child{p.config.RunnerCommand, p.config.RunnerEnvironment, orders{runner, p.access}}.supervise(ctx, ready)
+		err := child{
+			command: p.config.RunnerCommand, environment: p.config.RunnerEnvironment,
+			orders: orders{Runner: runner, Queue: p.access},
+		}.supervise(ctx, ready)
 		if err == nil || pool == p.config.Runner.Pool {
 			return err
 		}

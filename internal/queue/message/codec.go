@@ -1,8 +1,10 @@
 package message
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -23,6 +25,17 @@ type versioned[T any] struct {
 // Encode wraps a body in the format's version.
 func Encode[T any](body T) ([]byte, error) {
 	return json.Marshal(versioned[T]{format, body}, canon.Lenient)
+}
+
+// Encode is the package's Encode, which it spares a try that is encoded already.
+func (r TryResult) Encode() ([]byte, error) {
+	if r.TryText == nil {
+		return Encode(r)
+	}
+	const closing = "}}"
+	r.Try = nil
+	head, err := Encode(r)
+	return slices.Concat(bytes.TrimSuffix(head, []byte(closing)), []byte(`,"try":`), r.TryText, []byte(closing)), err
 }
 
 // Decode reads what Encode wrote.

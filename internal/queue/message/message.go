@@ -27,7 +27,7 @@ const (
 	SeriesSpecBytes = 4 << 10
 	JobOverhead     = 192
 	// MaxSeries is the most tries in one Series.
-	MaxSeries = 128
+	MaxSeries = 256
 	// MaxSlots is the most tries that one runner holds, so that their tokens fit one Sync.
 	MaxSlots = 16384
 )
@@ -66,6 +66,8 @@ type TryResult struct {
 	// Try is nil in a message whose record travels in Chunks.
 	Try    *evidence.Try `json:"try,omitzero"`
 	Chunks *Chunks       `json:"chunks,omitzero"`
+	// TryText, if set, is Try as compact JSON, which Encode then sends as it is.
+	TryText jsontext.Value `json:"-"`
 }
 
 // Chunks describes a result that is too large for one message.

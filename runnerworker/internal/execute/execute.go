@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"suncly/internal/a2a"
 	"suncly/internal/base/fault"
 	"suncly/internal/base/health"
@@ -39,6 +41,8 @@ type Config struct {
 // Outcome is what became of a try.
 type Outcome struct {
 	Try evidence.Try `json:"try"`
+	// TryText, if set, is Try as JSON.
+	TryText jsontext.Value `json:"-"`
 	// RetryAfterMS is the wait that the agent asked for.
 	RetryAfterMS int64 `json:"retry_after_ms,omitzero"`
 	// Withheld says that the transcript could not be redacted. Try is empty, and the run must not be tried again.
@@ -133,8 +137,8 @@ func (e *Executor) call(
 		meter.From(ctx).Work(ctx)
 	}()
 	try, retryAfter = e.client.Try(ctx, spec, loan.Auth, func(soFar evidence.Try) (evidence.Try, error) {
-		redacted, _, err := e.vault.Redactor(loan).Try(soFar)
-		return redacted, err
+		redacted, err := e.vault.Redactor(loan).Try(soFar)
+		return redacted.Try, err
 	})
 	try.Credential = loan.Use
 	return try, retryAfter
@@ -155,15 +159,17 @@ func wasRejected(target a2a.Interface, try evidence.Try) bool {
 
 // seal redacts a try, or withholds it.
 func seal(redactor *redact.Redactor, target a2a.Interface, try evidence.Try) Outcome {
-	redacted, rewritten, err := redactor.Try(try)
+	redacted, err := redactor.Try(try)
 	if err != nil {
 		return Outcome{Withheld: true}
 	}
 	sameShape := func(before, after a2a.Turn) bool {
 		return shapeOf(a2a.Read(target, before)) == shapeOf(a2a.Read(target, after))
 	}
-	redacted.Redaction.AlteredStructure = rewritten && !slices.EqualFunc(try.Turns, redacted.Turns, sameShape)
-	return Outcome{Try: redacted}
+	if redacted.Rewritten && !slices.EqualFunc(try.Turns, redacted.Turns, sameShape) {
+		redacted.Redaction.AlteredStructure, redacted.Text = true, nil
+	}
+	return Outcome{Try: redacted.Try, TryText: redacted.Text}
 }
 
 // shape is what redaction must not change about a turn.

@@ -120,8 +120,8 @@ func FuzzTry(f *testing.F) {
 			t.Fatalf("got %s", replyOf(got))
 		}
 		// As a body the text need not be JSON, and may then be refused.
-		got, _, err := redactor.Try(tryOf(reply(text)))
-		if err == nil && strings.Contains(replyOf(got), secret) || err != nil && jsontext.Value(text).IsValid() {
+		got, err := redactor.Try(tryOf(reply(text)))
+		if err == nil && strings.Contains(replyOf(got.Try), secret) || err != nil && jsontext.Value(text).IsValid() {
 			t.Fatalf("got %v, %v", got, err)
 		}
 	})
@@ -169,7 +169,7 @@ func BenchmarkTry(b *testing.B) {
 			b.SetBytes(int64(len(encode(b, try))))
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, _, err := redactor.Try(try); err != nil {
+				if _, err := redactor.Try(try); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -18,9 +18,17 @@ import (
 // ErrUnsafe means that a try could not be shown to be free of secrets. It says no more, since detail could leak.
 var ErrUnsafe = errors.New("the transcript could not be redacted")
 
+// Redacted is a try that may leave the runner.
+type Redacted struct {
+	evidence.Try
+	// Text is the try as JSON, as it was last searched.
+	Text jsontext.Value
+	// Rewritten says that more changed than the values of sensitive headers.
+	Rewritten bool
+}
+
 // Try returns a redacted copy of a try, with the rules that fired and whether the agent echoed a credential.
-// rewritten says that more changed than the values of sensitive headers.
-func (r *Redactor) Try(try evidence.Try) (redacted evidence.Try, rewritten bool, err error) {
+func (r *Redactor) Try(try evidence.Try) (Redacted, error) {
 	p := pass{Redactor: r}
 	try.Unanswered = p.text(try.Unanswered, everything|mayBeCut, false)
 	try.Turns = slices.Clone(try.Turns)
@@ -37,16 +45,12 @@ func (r *Redactor) Try(try evidence.Try) (redacted evidence.Try, rewritten bool,
 		p.rewrite(doc)
 	}
 	try.Redaction = evidence.Redaction{Rules: p.fired.names(), CredentialEchoed: p.echoed}
-	if !r.isClean(&try) {
-		return evidence.Try{}, false, ErrUnsafe
+	// The backstop searches the try as it will be sent, so it covers any field that the pass does not know.
+	text, err := json.Marshal(&try, canon.Lenient)
+	if err != nil || len(r.find(text, 0)) > 0 {
+		return Redacted{}, ErrUnsafe
 	}
-	return try, p.rewritten, nil
-}
-
-// isClean is the backstop. It searches the try as it will be sent, so it covers any field that the pass does not know.
-func (r *Redactor) isClean(try *evidence.Try) bool {
-	encoded, err := json.Marshal(try, canon.Lenient)
-	return err == nil && len(r.find(encoded, 0)) == 0
+	return Redacted{try, text, p.rewritten}, nil
 }
 
 // pass is the redaction of one try.

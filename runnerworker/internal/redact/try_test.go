@@ -46,14 +46,17 @@ func encode(t failer, try evidence.Try) string {
 // redactTry also checks that the original is not touched.
 func redactTry(t failer, redactor *Redactor, try evidence.Try) evidence.Try {
 	before := encode(t, try)
-	redacted, _, err := redactor.Try(try)
+	redacted, err := redactor.Try(try)
 	if err != nil {
 		t.Fatalf("%v: %s", err, before)
 	}
 	if after := encode(t, try); after != before {
 		t.Fatalf("the original became %s", after)
 	}
-	return redacted
+	if sent := encode(t, redacted.Try); string(redacted.Text) != sent {
+		t.Fatalf("%s was searched, and not %s", redacted.Text, sent)
+	}
+	return redacted.Try
 }
 
 func replyOf(try evidence.Try) string { return string(try.Turns[0].Exchanges[0].Reply.JSON) }
@@ -107,18 +110,18 @@ func TestOnlyTheSecretChanges(t *testing.T) {
 
 func TestACleanTryKeepsItsBytes(t *testing.T) {
 	text := `{ "password":{"type":"string"}, "token":42, "api_key":null, "secret":"", "raw":"aGk", "n":1e9999999,` + "\"s\":\"\xff\\ud800\"}"
-	got, rewritten, err := bearer(token).Try(tryOf(reply(text)))
-	if err != nil || rewritten || replyOf(got) != text || len(got.Redaction.Rules) != 0 {
-		t.Errorf("got %s, %v, rewritten %v, %v", replyOf(got), got.Redaction.Rules, rewritten, err)
+	got, err := bearer(token).Try(tryOf(reply(text)))
+	if err != nil || got.Rewritten || replyOf(got.Try) != text || len(got.Redaction.Rules) != 0 {
+		t.Errorf("got %s, %v, rewritten %v, %v", replyOf(got.Try), got.Redaction.Rules, got.Rewritten, err)
 	}
 }
 
 func TestSensitiveHeaders(t *testing.T) {
 	for _, name := range strings.Fields("authorization Cookie SET-COOKIE x-api-key Api-Key x-auth-token Proxy-Authorization X-Own") {
 		headers := map[string]string{name: "ab", "Vary": "ab"}
-		got, rewritten, err := New(Secret{"x-own", "ab"}).Try(tryOf(a2a.Exchange{RequestHeaders: headers, Headers: headers}))
-		if err != nil || rewritten {
-			t.Fatalf("%s: rewritten %v, %v", name, rewritten, err)
+		got, err := New(Secret{"x-own", "ab"}).Try(tryOf(a2a.Exchange{RequestHeaders: headers, Headers: headers}))
+		if err != nil || got.Rewritten {
+			t.Fatalf("%s: rewritten %v, %v", name, got.Rewritten, err)
 		}
 		exchange := got.Turns[0].Exchanges[0]
 		for _, seen := range []map[string]string{exchange.RequestHeaders, exchange.Headers} {
@@ -212,7 +215,7 @@ func TestATryThatCannotBeMadeSafeIsRefused(t *testing.T) {
 		"in a field of no rule":   tryOf(a2a.Exchange{Call: `left1","right2`}),
 		"a body that is not JSON": tryOf(reply(`{"a":]]] "`)),
 	} {
-		if got, _, err := New(Secret{Value: `left1","right2`}).Try(try); !errors.Is(err, ErrUnsafe) || got.Turns != nil {
+		if got, err := New(Secret{Value: `left1","right2`}).Try(try); !errors.Is(err, ErrUnsafe) || got.Turns != nil {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
