@@ -90,17 +90,21 @@ func (b *bench) latency() error {
 		runs  int
 	}{{0, standardRuns}, {20 * time.Millisecond, 2000}} {
 		if err := b.withAgent(setting.delay, func(a *agent) error {
-			bare, err := a.bareLoop(setting.runs, 4)
-			if err != nil {
-				return err
+			var recordedMS, bareMS []float64
+			for range 3 {
+				loop, err := a.bareLoop(setting.runs, 4)
+				if err != nil {
+					return err
+				}
+				result, err := a.attest(b.fresh(), setting.runs, 4)
+				if err != nil {
+					return err
+				}
+				recordedMS, bareMS = append(recordedMS, result.Results[0].Latency.P99), append(bareMS, loop.p99MS)
 			}
-			result, err := a.attest(b.fresh(), setting.runs, 4)
-			if err != nil {
-				return err
-			}
-			recorded := result.Results[0].Latency.P99
+			recorded, bare := middle(recordedMS), middle(bareMS)
 			show(fmt.Sprintf("p99 latency, concurrency 4, agent takes %s", setting.delay),
-				"recorded %.2f ms; bare loop %.2f ms; added %.2f ms", recorded, bare.p99MS, recorded-bare.p99MS)
+				"recorded %.2f ms; bare loop %.2f ms; added %.2f ms", recorded, bare, recorded-bare)
 			return nil
 		}); err != nil {
 			return err

@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	// A group of results gathers for a millisecond for each in the last group, within these bounds, since a commit costs
-	// far more than a row. A judge that has fallen behind does without, since agents then wait for it.
-	leastGathering = 15 * time.Millisecond
-	mostGathering  = 60 * time.Millisecond
+	// A commit costs far more than a row, so a group gathers for gatherStep, and for further steps while each brings
+	// fastStep results. A judge that has fallen behind does without, since agents then wait for it.
+	gatherStep  = 15 * time.Millisecond
+	gatherSteps = 10
+	fastStep    = 10
 	// lull is the time without a commit after which a result is not expected to have company.
 	lull = 250 * time.Millisecond
 )
@@ -34,22 +35,32 @@ func (w *Worker) commit(ctx context.Context) {
 	heartbeat := time.NewTicker(message.Heartbeat)
 	defer heartbeat.Stop()
 	w.report(nil, false)
-	for committed, gathering := (time.Time{}), leastGathering; ; {
+	for committed := (time.Time{}); ; {
 		select {
 		case first, open := <-w.commits:
 			if !open {
 				w.report(nil, true)
 				return
 			}
-			if time.Since(committed) < lull && first.delivery.Behind()+uint64(len(w.commits)) < layer1Slots {
-				time.Sleep(gathering)
+			if time.Since(committed) < lull && first.delivery.Behind() < layer1Slots {
+				w.awaitGroup()
 			}
-			group := w.gather(first)
-			w.commitGroup(ctx, group)
+			w.commitGroup(ctx, w.gather(first))
 			committed = time.Now()
-			gathering = min(max(time.Duration(len(group))*time.Millisecond, leastGathering), mostGathering)
 		case <-heartbeat.C:
 			w.report(nil, false)
+		}
+	}
+}
+
+func (w *Worker) awaitGroup() {
+	for range gatherSteps {
+		before := len(w.commits)
+		if before > largestGroup*3/4 {
+			return
+		}
+		if time.Sleep(gatherStep); len(w.commits) < before+fastStep {
+			return
 		}
 	}
 }

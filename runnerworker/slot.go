@@ -11,7 +11,7 @@ import (
 const (
 	// keepSlotFor is how long one job's slot goes on to further runs. Work then returns to the stream, which spreads it
 	// over the runners.
-	keepSlotFor = time.Second
+	keepSlotFor = 2 * time.Second
 	// A try takes tryBytes for its connection and goroutines, and jobFactor times its job for the request.
 	tryBytes   = 96 << 10
 	jobFactor  = 8

@@ -34,9 +34,8 @@ var postgresDialect = dialect{
 	lockName:   `SELECT pg_advisory_xact_lock(hashtext('suncly name'), hashtext($1))`,
 	hasSchema: `SELECT count(*) FROM pg_tables
 		WHERE tablename = 'schema_migrations' AND schemaname = current_schema()`,
-	rowsPerInsert: []int{64, 16, 4, 1},
-	parameter:     func(number int) string { return "$" + strconv.Itoa(number) },
-	writeTimeout:  time.Minute,
+	parameter:    func(number int) string { return "$" + strconv.Itoa(number) },
+	writeTimeout: time.Minute,
 }
 
 // chooseSchema takes a store that is in the default schema, else the own schema if that exists, else the default one

@@ -79,7 +79,7 @@ func changed(ctx context.Context, db querier, query string, args ...any) (int, e
 // Only a few statement sizes occur, so that each is prepared once.
 func (s *Store) insertRows(ctx context.Context, tx querier, target string, values []any) error {
 	width := strings.Count(target, ",") + 1
-	for _, size := range s.dialect.rowsPerInsert {
+	for _, size := range [...]int{64, 16, 4, 1} {
 		if len(values) < size*width {
 			continue
 		}

@@ -34,8 +34,7 @@ var sqliteDialect = dialect{
 		}
 		return string(append(text, ']'))
 	},
-	hasSchema:     `SELECT count(*) FROM sqlite_schema WHERE name = 'schema_migrations'`,
-	rowsPerInsert: []int{16, 4, 1},
+	hasSchema: `SELECT count(*) FROM sqlite_schema WHERE name = 'schema_migrations'`,
 	// SQLite looks each numbered parameter up among all the others.
 	parameter: func(int) string { return "?" },
 }

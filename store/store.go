@@ -69,8 +69,6 @@ type dialect struct {
 	hasSchema            string
 	// makeSchema, if set, makes the place for the tables.
 	makeSchema string
-	// rowsPerInsert are the sizes of INSERT statement to use, largest first.
-	rowsPerInsert []int
 	// parameter spells one of their parameters.
 	parameter func(number int) string
 	// writeTimeout bounds every transaction but a migration.

@@ -27,7 +27,7 @@ const (
 	SeriesSpecBytes = 4 << 10
 	JobOverhead     = 192
 	// MaxSeries is the most tries in one Series.
-	MaxSeries = 256
+	MaxSeries = 512
 	// MaxSlots is the most tries that one runner holds, so that their tokens fit one Sync.
 	MaxSlots = 16384
 )

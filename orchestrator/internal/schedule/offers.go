@@ -13,7 +13,7 @@ const (
 	// offerLead publishes a rate-limited job this much before its time, to cover its way to a runner.
 	offerLead = 100 * time.Millisecond
 	// maxUnsettled bounds, beyond the concurrency, an attestation's runs that wait for a judge or a retry.
-	maxUnsettled = 2048
+	maxUnsettled = 2 * maxAhead
 )
 
 // Pool is what is known of a pool's live runners.

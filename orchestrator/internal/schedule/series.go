@@ -8,7 +8,7 @@ import (
 )
 
 // maxAhead bounds an attestation's tries that are granted and wait for their turn in a series.
-const maxAhead = 1024
+const maxAhead = 2048
 
 // position is where a try stands in its series. A try on its own has the zero value.
 type position struct {

@@ -117,7 +117,7 @@ func TestASeriesIsNoLongerThanIsSafe(t *testing.T) {
 		stored Stored
 		want   int
 	}{
-		"the most":          {planned("x", settings{Runs: 1000, Retries: 1}), message.MaxSeries},
+		"the most":          {planned("x", settings{Runs: 2000, Retries: 1}), message.MaxSeries},
 		"no spare budget":   {planned("x", settings{Runs: 1000}), 1},
 		"half of the spare": {planned("x", settings{Runs: 1000, Budget: 1010}), 6},
 		"near the end":      {planned("x", settings{Runs: 9, Budget: 99}), 4},
