@@ -104,11 +104,12 @@ type Secret struct {
 	Value  string
 }
 
-// Redactor knows a set of secrets. It is immutable, and its zero value applies the pattern rules alone.
+// Redactor knows a set of secrets. They never change, and its zero value applies the pattern rules alone.
 type Redactor struct {
 	terms termSet
 	// headers are the lower-case names of the headers that carry a secret.
 	headers map[string]bool
+	clean   cleanHeaders
 }
 
 // New returns a redactor for these secrets.
@@ -125,7 +126,7 @@ func (r *Redactor) With(secrets ...Secret) *Redactor {
 		}
 		added = append(added, termsOf(secret)...)
 	}
-	return &Redactor{terms: r.terms.with(added), headers: headers}
+	return &Redactor{terms: r.terms.with(added), headers: headers, clean: newCleanHeaders()}
 }
 
 // Text redacts a message, such as an error's.

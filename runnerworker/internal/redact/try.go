@@ -174,8 +174,12 @@ func (p *pass) findInValue(value []byte, kind nameKind, want scope) []span {
 func (p *pass) headerMap(headers map[string]string, fromAgent bool) map[string]string {
 	var out map[string]string
 	for name, value := range headers {
+		if p.clean.has(name, value) {
+			continue
+		}
 		newName, newValue := p.header(name, value, fromAgent)
 		if newName == name && newValue == value {
+			p.clean.add(name, value)
 			continue
 		}
 		if out == nil {

@@ -220,3 +220,19 @@ func TestATryThatCannotBeMadeSafeIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeaderThatWasCleanIsSearchedForANewSecret(t *testing.T) {
+	const later = "a-secret-that-comes-later"
+	try, before := tryOf(a2a.Exchange{Headers: map[string]string{"Via": later}}), bearer(token)
+	for range 2 {
+		if got := redactTry(t, before, try).Turns[0].Exchanges[0].Headers["Via"]; got != later {
+			t.Errorf("before it was a secret: %s", got)
+		}
+	}
+	after := before.With(Secret{Value: later})
+	for range 2 {
+		if got := redactTry(t, after, try); !got.Redaction.CredentialEchoed || strings.Contains(encode(t, got), later) {
+			t.Errorf("after: %s", encode(t, got))
+		}
+	}
+}
