@@ -23,7 +23,8 @@ const chunkBytes = message.PieceBytes / 4 * 3
 // publishTimeout is how long a result waits for JetStream. The try is spent, so it is worth a long wait.
 const publishTimeout = 5 * time.Minute
 
-// SendResult sends a result ahead of the connection's later messages. stored waits until JetStream or the pipe holds it.
+// SendResult hands a result over before any later message of the connection. stored waits until JetStream or the pipe
+// holds it.
 func (c *Conn) SendResult(ctx context.Context, pool string, result message.TryResult) (stored func() error) {
 	topic := subject.Result(pool, subject.Layer1, result.RunRef, result.Number)
 	data, err := result.Encode()

@@ -27,7 +27,7 @@ func Encode[T any](body T) ([]byte, error) {
 	return json.Marshal(versioned[T]{format, body}, canon.Lenient)
 }
 
-// Encode is the package's Encode, which it spares a try that is encoded already.
+// Encode writes the same message as the package's Encode, but takes TryText as it is.
 func (r TryResult) Encode() ([]byte, error) {
 	if r.TryText == nil {
 		return Encode(r)
