@@ -69,7 +69,7 @@ type dialect struct {
 	hasSchema            string
 	// makeSchema, if set, makes the place for the tables.
 	makeSchema string
-	// parameter spells one of their parameters.
+	// parameter spells a parameter of an INSERT statement.
 	parameter func(number int) string
 	// writeTimeout bounds every transaction but a migration.
 	writeTimeout time.Duration

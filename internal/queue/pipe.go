@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -38,8 +39,7 @@ func (w *PipeWriter) takes(topic string, data []byte) bool {
 }
 
 func (w *PipeWriter) write(topic string, data []byte) error {
-	line := append(append(make([]byte, 0, len(topic)+len(data)+len(" \n")), topic...), ' ')
-	line = append(append(line, data...), '\n')
+	line := slices.Concat([]byte(topic), []byte(" "), data, []byte("\n"))
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	_, err := w.pipe.Write(line)

@@ -42,7 +42,7 @@ type greeting struct {
 type child struct {
 	command, environment []string
 	orders               orders
-	// results is set if the orders say PipesResults.
+	// results, if set, takes the child's small results.
 	results *queue.PipeReader
 }
 
@@ -78,6 +78,7 @@ func (c child) run(ctx context.Context, started func()) error {
 	}
 	var hello greeting
 	lines := bufio.NewReader(output)
+	c.orders.PipesResults = c.results != nil
 	err := writeLine(lifeline, c.orders)
 	if err == nil {
 		err = readLine(lines, &hello)
@@ -93,7 +94,7 @@ func (c child) run(ctx context.Context, started func()) error {
 	}
 	if err != nil {
 		lifeline.Close()
-	} else if c.orders.PipesResults {
+	} else if c.results != nil {
 		c.results.Read(ctx, lines)
 		// Should it still run, nobody would hear it.
 		lifeline.Close()

@@ -75,7 +75,7 @@ func Run(ctx context.Context, config Config, work func(context.Context, *orchest
 	})
 	runner := child{
 		command: config.RunnerCommand, environment: config.RunnerEnvironment, results: options.PipeReader,
-		orders: orders{Runner: config.Runner, Queue: embedded.RunnerAccess(config.Runner.Pool), PipesResults: true},
+		orders: orders{Runner: config.Runner, Queue: embedded.RunnerAccess(config.Runner.Pool)},
 	}
 
 	ctx, stop := context.WithCancel(ctx)

@@ -104,7 +104,8 @@ type Secret struct {
 	Value  string
 }
 
-// Redactor knows a set of secrets. They never change, and its zero value applies the pattern rules alone.
+// Redactor knows a fixed set of secrets, and is safe for concurrent use.
+// Its zero value applies the pattern rules alone.
 type Redactor struct {
 	terms termSet
 	// headers are the lower-case names of the headers that carry a secret.
