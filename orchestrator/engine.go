@@ -35,8 +35,19 @@ func (e engine) PrepareKey(ctx context.Context) error {
 
 func (e engine) StoreChanged() { e.lookAtStore() }
 
-func (e engine) StopTries(id string) {
-	e.whileLeading(func(s *leaderSession, now time.Time) { s.schedule.Cancel(id, now) })
+func (e engine) StopTries(ctx context.Context, id string) {
+	// One that is being loaded just now is not in the schedule yet.
+	e.lookAtStore()
+	for {
+		var unheard bool
+		e.whileLeading(func(s *leaderSession, now time.Time) {
+			s.schedule.Cancel(id, now)
+			unheard = s.schedule.CancelUnheard(id, now)
+		})
+		if !unheard || !wake.After(ctx, tick) {
+			return
+		}
+	}
 }
 
 func (e engine) NextSeal() <-chan struct{} {

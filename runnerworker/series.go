@@ -17,7 +17,7 @@ import (
 
 const (
 	// A slot asks for as many tries as should take seriesTime, and hands back those that have not begun after
-	// longestSeries. So a cancellation or a pause soon takes hold, and a slow agent gets one try at a time.
+	// longestSeries. So a pause soon takes hold, and a slow agent gets one try at a time.
 	seriesTime    = 400 * time.Millisecond
 	longestSeries = 2 * seriesTime
 )

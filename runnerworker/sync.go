@@ -8,7 +8,11 @@ import (
 	"suncly/internal/queue/message"
 )
 
-const maxSyncWait = 500 * time.Millisecond
+const (
+	maxSyncWait = 500 * time.Millisecond
+	// busySyncEvery bounds how long a runner goes on with granted tries after a cancel, of which only a reply can tell it.
+	busySyncEvery = 100 * time.Millisecond
+)
 
 // report is a finished series that the orchestrator has yet to hear of.
 type report struct {
@@ -41,19 +45,22 @@ func (w *Worker) syncUntil(drained <-chan struct{}) {
 	for {
 		err := w.sync(w.alive, renew, false)
 		news := w.news
-		var retry <-chan time.Time
+		var again <-chan time.Time
 		if err == nil {
 			renew, wait = false, 0
+			if w.isBusy() {
+				again = time.After(busySyncEvery)
+			}
 		} else {
 			if wait < maxSyncWait && 2*wait >= maxSyncWait && w.alive.Err() == nil {
 				w.log.Warn("no orchestrator answers yet", "error", err)
 			}
 			wait = min(max(2*wait, 5*time.Millisecond), maxSyncWait)
-			renew, news, retry = true, nil, time.After(wait)
+			renew, news, again = true, nil, time.After(wait)
 		}
 		select {
 		case <-news:
-		case <-retry:
+		case <-again:
 		case <-heartbeat.C:
 			renew = true
 		case <-drained:
@@ -66,6 +73,12 @@ func (w *Worker) syncUntil(drained <-chan struct{}) {
 			return
 		}
 	}
+}
+
+func (w *Worker) isBusy() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.held) > 0
 }
 
 func (w *Worker) sync(ctx context.Context, renew, leaving bool) error {

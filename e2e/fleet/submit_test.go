@@ -82,13 +82,13 @@ func TestARepeatedRequestStartsOneAttestation(t *testing.T) {
 	}
 }
 
-func TestCancelStopsNewTriesAndAnInterruptDoesNot(t *testing.T) {
+func TestAnInterruptEndsTheWaitAndNotTheWork(t *testing.T) {
 	t.Parallel()
-	const runs, answered, concurrency = 100, 6, 2
-	f, a := newFleet(t, rig.Options{}), newAgent(t, "honest", 0).holdAfter(answered)
+	const runs = 2
+	f, a := newFleet(t, rig.Options{}), newAgent(t, "honest", 0).holdAfter(0)
 	f.roles(1)
-	waiting := f.start(approver, submission(a, runs, "--wait", "--concurrency", fmt.Sprint(concurrency), "--request-id", "once")...)
-	a.awaitCalls(answered + concurrency)
+	waiting := f.start(approver, submission(a, runs, "--wait", "--request-id", "once")...)
+	a.awaitCalls(1)
 	_, err := waiting.AwaitOutput(regexp.MustCompile(`Attestation \S+`))
 	must(t, err)
 	must(t, waiting.Signal(syscall.SIGINT))
@@ -97,7 +97,18 @@ func TestCancelStopsNewTriesAndAnInterruptDoesNot(t *testing.T) {
 	if status := f.status(id); status.Attestation.Status != evidence.Running || status.Waiting != "" {
 		t.Errorf("after the wait was interrupted: %s, %q", status.Attestation.Status, status.Waiting)
 	}
+	a.release()
+	f.passes(id, a, runs)
+}
 
+// The held calls belong to series, whose later tries are granted already.
+func TestNoTryStartsOnceCancelHasReturned(t *testing.T) {
+	t.Parallel()
+	const runs, answered, concurrency = 100, 6, 2
+	f, a := newFleet(t, rig.Options{}), newAgent(t, "honest", 0).holdAfter(answered)
+	f.roles(1)
+	id := f.submit(a, runs, "--concurrency", fmt.Sprint(concurrency))
+	a.awaitCalls(answered + concurrency)
 	f.run(fault.ExitOK, approver, "cancel", id)
 	a.release()
 	outcome := f.wait(fault.ExitCancelled, id)

@@ -208,7 +208,7 @@ func (c caller) Cancel(ctx context.Context, id string) (Row, error) {
 	if err != nil {
 		return Row{}, err
 	}
-	c.Engine.StopTries(record.Plan.ID)
+	c.Engine.StopTries(ctx, record.Plan.ID)
 	return c.row(ctx, record)
 }
 

@@ -40,7 +40,8 @@ type Engine interface {
 	SignDecision(ctx context.Context, record store.Attestation, decision evidence.Decision, seenEvent int64) error
 	// StoreChanged tells the leader to look at the store now.
 	StoreChanged()
-	StopTries(id string)
+	// StopTries returns once the runners that hold tries of the attestation have heard, or have stayed silent too long.
+	StopTries(ctx context.Context, id string)
 	// NextSeal returns a channel that is closed when this process next signs an attestation.
 	NextSeal() <-chan struct{}
 	Progress(plan evidence.Plan) Progress

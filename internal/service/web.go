@@ -129,6 +129,6 @@ func (*leaderEngine) SignDecision(context.Context, store.Attestation, evidence.D
 	return errNotLeader
 }
 
-func (*leaderEngine) PrepareKey(context.Context) error { return errNotLeader }
-func (*leaderEngine) StoreChanged()                    {}
-func (*leaderEngine) StopTries(string)                 {}
+func (*leaderEngine) PrepareKey(context.Context) error  { return errNotLeader }
+func (*leaderEngine) StoreChanged()                     {}
+func (*leaderEngine) StopTries(context.Context, string) {}

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"suncly/internal/base/plain"
@@ -10,36 +9,11 @@ import (
 	"suncly/internal/queue/message"
 )
 
-// cancelGrace lets the tries under way at a cancellation bring their answers.
-const cancelGrace = 2 * time.Second
-
 // Ending is an attestation that has nothing more to wait for.
 type Ending struct {
 	ID     string
 	Status evidence.Status
 	Reason string
-}
-
-type cutShort struct {
-	id, pool string
-	until    time.Time
-}
-
-// haltedIn lists the pool's attestations of which no try may start any more.
-func (s *Schedule) haltedIn(pool string, now time.Time) []string {
-	var ids []string
-	for id, a := range s.attestations {
-		if a.halted(now) && a.pool() == pool {
-			ids = append(ids, id)
-		}
-	}
-	s.cutShort = slices.DeleteFunc(s.cutShort, func(ended cutShort) bool { return now.After(ended.until) })
-	for _, ended := range s.cutShort {
-		if ended.pool == pool {
-			ids = append(ids, ended.id)
-		}
-	}
-	return ids
 }
 
 // Endings removes and returns the attestations that are to be closed.

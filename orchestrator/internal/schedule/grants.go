@@ -55,7 +55,7 @@ func (s *Schedule) Sync(news message.Sync, now time.Time, commit *Commit) messag
 	for _, ask := range news.Asks {
 		reply.Grants = append(reply.Grants, s.grant(news.Worker, ask, now, commit))
 	}
-	reply.Halted = s.haltedIn(pool, now)
+	reply.Halted = s.tellHalted(news.Worker, now)
 	return reply
 }
 

@@ -92,6 +92,8 @@ type attestation struct {
 	counts      evidence.Counts
 	withheld    int
 	cancelledAt time.Time
+	// syncsSinceCancel counts them by runner.
+	syncsSinceCancel map[string]int
 
 	// open holds the runs that were offered and are not settled. Runs from next on are new, unless begun says otherwise.
 	open    map[int]*run
@@ -144,7 +146,7 @@ func (s *Schedule) Add(stored Stored, now, leasesUntil time.Time) {
 		a.agent.nextStart = latest(a.agent.nextStart, now.Add(interval))
 	}
 	if stored.CancelRequested {
-		a.cancelledAt = now
+		s.Cancel(a.plan.ID, now)
 	}
 }
 
@@ -173,18 +175,6 @@ func (s *Schedule) Remove(id string) {
 	if a.agent.drop(a); len(a.agent.attestations) == 0 {
 		delete(s.agents, a.plan.Agent.Name)
 	}
-}
-
-// Cancel stops new tries of an attestation.
-func (s *Schedule) Cancel(id string, now time.Time) {
-	if a := s.attestations[id]; a != nil && a.cancelledAt.IsZero() {
-		a.cancelledAt = now
-	}
-}
-
-// halted reports whether no try may start any more, even one that was granted.
-func (a *attestation) halted(now time.Time) bool {
-	return !a.cancelledAt.IsZero() || !now.Before(a.plan.Deadline)
 }
 
 func (a *attestation) pool() string { return a.plan.Settings.Pool }

@@ -254,6 +254,35 @@ func TestCancellingAndTheDeadlineStopGrantedTriesToo(t *testing.T) {
 	}
 }
 
+func TestACancelIsUnheardUntilEachRunnerWithTriesHasAppliedIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		then    func(b *bench, second call)
+		unheard bool
+	}{
+		"the second is silent":     {func(*bench, call) {}, true},
+		"its reply is on the way":  {func(b *bench, _ call) { b.sync(message.Sync{Worker: runner2}) }, true},
+		"it has been silent long":  {func(b *bench, _ call) { b.wait(cancelGrace + 1) }, false},
+		"the attestation has gone": {func(b *bench, _ call) { b.Remove("x") }, false},
+		"it has synced again": {func(b *bench, _ call) {
+			b.sync(message.Sync{Worker: runner2})
+			b.sync(message.Sync{Worker: runner2})
+		}, false},
+		"it holds no try any more": {func(b *bench, second call) {
+			b.sync(message.Sync{Worker: runner2, Finished: []message.Finished{{Token: second.Token}}})
+		}, false},
+	} {
+		b := newBench(t, planned("x", settings{Runs: 5, Concurrency: 2}))
+		offers := b.offers(2)
+		b.ask(runner1, offers[0].RunRef)
+		second := b.ask(runner2, offers[1].RunRef)
+		b.Cancel("x", b.now)
+		b.sync(message.Sync{Worker: runner1})
+		b.sync(message.Sync{Worker: runner1})
+		c.then(b, second)
+		equal(t, name, b.CancelUnheard("x", b.now), c.unheard)
+	}
+}
+
 func TestAWithheldTranscriptIsFinalInEveryTerm(t *testing.T) {
 	const reason = "the transcript of 1 run could not be redacted and was withheld"
 	stored := planned("x", settings{Runs: 1, Retries: 3})
