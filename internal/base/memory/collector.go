@@ -20,6 +20,8 @@ var ballast [][]byte
 // TuneCollector is for the start of a process. It leaves alone a collector that the environment has tuned.
 func TuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		// Otherwise the collector would run each time the ballast had doubled.
+		debug.SetGCPercent(-1)
 		for range ballastBytes / pieceBytes {
 			ballast = append(ballast, make([]byte, pieceBytes))
 		}
