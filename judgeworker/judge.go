@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"suncly/internal/base/fault"
+	"suncly/internal/base/health"
 	"suncly/internal/evidence"
 	"suncly/internal/queue"
 	"suncly/internal/queue/message"
@@ -65,7 +66,8 @@ func (w *Worker) conclude(ctx context.Context, item pending, err error) {
 		delivery.SetAside(err)
 	default:
 		if !errors.Is(err, errEarlierWaits) && !errors.Is(err, errOtherRules) && ctx.Err() == nil {
-			w.log.Warn("cannot judge a result yet", "error", err)
+			// SQLite does not say why it cannot open its file.
+			w.log.Warn("cannot judge a result yet", "error", cmp.Or(health.Descriptors(), err))
 		}
 		delivery.Later(retryAfter)
 	}

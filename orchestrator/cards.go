@@ -7,7 +7,6 @@ import (
 
 	"suncly/internal/a2a/card"
 	"suncly/internal/base/fault"
-	"suncly/internal/base/health"
 	"suncly/internal/base/wake"
 	"suncly/internal/egress/origin"
 	"suncly/internal/queue"
@@ -28,9 +27,7 @@ func (e engine) FetchCard(ctx context.Context, address, pool string) (*card.Card
 			WithHint("ask its operator to add the host with --allow-card-host")
 	}
 	fetched, err := card.Fetch(ctx, e.cards, origin.Normalize(location))
-	if health.ForWantOfDescriptors(err) {
-		return nil, "", health.ErrDescriptors()
-	} else if fault.Is(err, "card_unauthorized") {
+	if fault.Is(err, "card_unauthorized") {
 		fetched.URL = origin.Normalize(location)
 		fetched.Raw, err = e.fetchThroughRunner(ctx, fetched.URL, pool)
 	}

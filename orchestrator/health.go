@@ -18,7 +18,7 @@ func (o *Orchestrator) Ready(ctx context.Context) error {
 }
 
 func (o *Orchestrator) keyHealth(ctx context.Context) error {
-	if _, err := o.keys.current(ctx); isKeyFault(err) && !health.OutOfDescriptors() {
+	if _, err := o.keys.current(ctx); isKeyFault(err) {
 		return health.SigningKey.Failed(err)
 	}
 	return nil

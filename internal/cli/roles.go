@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"path/filepath"
 	"time"
@@ -59,6 +60,8 @@ func (a *app) daemon(
 			return err
 		}
 		defer process.Close()
+		// Go reads the system's authorities once. Left to the first call, that may come when descriptors are short.
+		_, _ = x509.SystemCertPool()
 		defer context.AfterFunc(ctx, func() {
 			process.SetReady(func(context.Context) error { return errors.New("stopping") })
 			process.Log.Info("stopping once the work in hand is finished")

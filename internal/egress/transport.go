@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"suncly/internal/base/health"
 	"suncly/internal/base/limits"
 	"suncly/internal/egress/origin"
 )
@@ -114,7 +115,12 @@ func (g *guard) dial(ctx context.Context, network, address string) (net.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	return g.dialer(host, port).DialContext(ctx, network, address)
+	conn, err := g.dialer(host, port).DialContext(ctx, network, address)
+	// Only a dial is marked, since no text that a server can choose must buy it another call.
+	if health.ForWantOfDescriptors(err) {
+		return nil, health.ErrDescriptors()
+	}
+	return conn, err
 }
 
 func (g *guard) dialer(host, port string) *net.Dialer {

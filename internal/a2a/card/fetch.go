@@ -12,6 +12,7 @@ import (
 
 	"suncly/internal/a2a"
 	"suncly/internal/base/fault"
+	"suncly/internal/base/health"
 	"suncly/internal/base/limits"
 	"suncly/internal/base/plain"
 	"suncly/internal/egress/origin"
@@ -106,6 +107,9 @@ func stayOnOrigin(next *http.Request, earlier []*http.Request) error {
 }
 
 func fetchFault(address *url.URL, err error) error {
+	if errors.Is(err, health.FileDescriptors) {
+		return health.ErrDescriptors()
+	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}

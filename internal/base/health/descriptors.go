@@ -2,6 +2,9 @@ package health
 
 import (
 	"errors"
+	"io/fs"
+	"net"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -27,13 +30,31 @@ func OutOfDescriptors() bool {
 	return short
 }
 
-// ForWantOfDescriptors reports whether that is why a local step failed. A failed name lookup hides its cause.
+// ForWantOfDescriptors reports whether that is why a file, a socket or a process could not be opened. It needs the
+// system's own error, since descriptors may be free again by the time that anyone asks.
 func ForWantOfDescriptors(err error) bool {
-	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+	if showsShortage(err) {
 		lastShortage.Store(new(time.Now()))
 		return true
 	}
-	return err != nil && OutOfDescriptors()
+	// A resolver that could not read its own files says nothing of it.
+	if errors.As(err, new(*net.DNSError)) {
+		return Descriptors() != nil
+	}
+	// A dial to several addresses reports only the first failure.
+	return errors.As(err, new(*net.OpError)) && OutOfDescriptors()
+}
+
+func showsShortage(err error) bool {
+	// A lookup keeps its cause only as text.
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return strings.Contains(lookup.Err, syscall.EMFILE.Error())
+	}
+	// Go starts a process with a descriptor above the highest that it hands on, and past the limit that is EBADF.
+	if step, ok := errors.AsType[*fs.PathError](err); ok && step.Op == "fork/exec" && errors.Is(err, syscall.EBADF) {
+		return true
+	}
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
 
 // Descriptors fails while they are short, and for a moment after.

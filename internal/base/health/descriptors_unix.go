@@ -18,12 +18,16 @@ func DescriptorLimit() int {
 	return int(min(limit.Cur, math.MaxInt32))
 }
 
-// fewerFreeThan need not count: a new descriptor gets the lowest free number.
+// fewerFreeThan finds the free numbers one by one, so that it never holds more than one of them.
 func fewerFreeThan(spare int) bool {
-	lowest, err := unix.FcntlInt(uintptr(unix.Stderr), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.EINVAL)
+	from := 0
+	for range spare {
+		free, err := unix.FcntlInt(uintptr(unix.Stderr), unix.F_DUPFD_CLOEXEC, from)
+		if err != nil {
+			return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.EINVAL)
+		}
+		_ = unix.Close(free) // nothing was written to it
+		from = free + 1
 	}
-	_ = unix.Close(lowest) // nothing was written to it
-	return lowest > DescriptorLimit()-spare
+	return false
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"suncly/internal/base/fault"
+	"suncly/internal/base/health"
 	"suncly/internal/base/limits"
 	"suncly/internal/base/plain"
 )
@@ -48,6 +49,9 @@ func ReadBytes(path string, limit int) ([]byte, error) {
 }
 
 func unreadable(path string, err error) error {
+	if health.ForWantOfDescriptors(err) {
+		return health.ErrDescriptors()
+	}
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = onPath.Err
 	}

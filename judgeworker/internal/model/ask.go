@@ -11,7 +11,9 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"suncly/internal/base/health"
 	"suncly/internal/base/plain"
+	"suncly/internal/base/wake"
 )
 
 const (
@@ -32,10 +34,12 @@ type attempt struct {
 	retry bool
 	// wait is the pause that the provider asked for, if any.
 	wait *time.Duration
+	// notMade says that nothing was sent, for want of a file descriptor.
+	notMade bool
 }
 
 // ask gets one completion. What went wrong with the model is the completion's problem; the error is only that of
-// reserve or of the context.
+// reserve or of the context, or a lasting want of file descriptors.
 func (c *Client) ask(ctx context.Context, asked prompt, reserve reserveFunc) (completion, error) {
 	next := request{prompt: asked, model: c.requested, replyTokens: c.replyTokens}
 	var last attempt
@@ -69,8 +73,8 @@ func (c *Client) negotiate(ctx context.Context, next *request, last attempt, res
 		}
 		next.dialect = next.with(c.learn(dialect{}))
 		var adapted dialect
-		if last, adapted = c.try(ctx, *next); last.problem != "" && ctx.Err() != nil {
-			return attempt{}, ctx.Err()
+		if last, adapted, err = c.send(ctx, *next); err != nil {
+			return attempt{}, err
 		}
 		if adapted == next.dialect {
 			return last, nil
@@ -87,6 +91,22 @@ func capped(earlier string) completion {
 	return completion{problem: problemCap + " (before that, " + earlier + ")"}
 }
 
+// send tries again under the same reservation while there is no descriptor to connect with, for one timeout at most.
+func (c *Client) send(ctx context.Context, asked request) (attempt, dialect, error) {
+	for began := time.Now(); ; {
+		tried, adapted := c.try(ctx, asked)
+		switch {
+		case tried.problem != "" && ctx.Err() != nil:
+			return attempt{}, adapted, ctx.Err()
+		case !tried.notMade:
+			return tried, adapted, nil
+		case time.Since(began) > c.timeout:
+			return attempt{}, adapted, health.ErrDescriptors()
+		}
+		wake.After(ctx, c.backoff)
+	}
+}
+
 // try sends one request. The dialect that it returns is another if the server rejected a parameter.
 func (c *Client) try(ctx context.Context, asked request) (tried attempt, adapted dialect) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
@@ -99,6 +119,7 @@ func (c *Client) try(ctx context.Context, asked request) (tried attempt, adapted
 		tried.problem = fmt.Sprintf("the model gave no reply within %s; --judge-timeout allows more", c.timeout)
 	case err != nil:
 		tried.problem, tried.retry = "the request to the model failed: "+err.Error(), transient(err)
+		tried.notMade = errors.Is(err, health.FileDescriptors)
 	case reply.status == http.StatusOK:
 		tried.completion = c.read(reply.body, asked.prompt)
 		if tried.fromOllama || tried.outputTokens > asked.replyTokens {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"suncly/internal/base/fault"
+	"suncly/internal/base/health"
 )
 
 const (
@@ -51,6 +52,9 @@ func existing(dir string) ([]int, error) {
 }
 
 func cannotRead(err error) error {
+	if health.ForWantOfDescriptors(err) {
+		return health.ErrDescriptors()
+	}
 	return fault.Refused("signing_key_unreadable", "cannot read the signing key: %v", err).
 		WithHint("run Suncly as the user who owns the keys folder, or set SUNCLY_HOME")
 }

@@ -97,7 +97,6 @@ func (c *Client) newPool(certificate *tls.Certificate, grpc bool) *http.Transpor
 		Roots: c.options.RootCAs, UseProxy: c.options.UseProxy, Certificate: certificate,
 	})
 	watchDeliveries(pool)
-	markShortages(pool)
 	pool.TLSClientConfig.ClientSessionCache = tls.NewLRUClientSessionCache(1)
 	pool.DisableCompression = grpc
 	pool.Protocols = new(http.Protocols)

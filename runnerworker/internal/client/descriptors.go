@@ -3,8 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"net"
-	"net/http"
 	"sync/atomic"
 
 	"suncly/internal/base/health"
@@ -25,18 +23,6 @@ func (s *Shortage) Met() bool { return s.met.Load() }
 
 // SentAny reports whether any other request may have reached the agent.
 func (s *Shortage) SentAny() bool { return s.sent.Load() }
-
-// markShortages marks the error of a dial, since no text that an agent can choose must buy it another call.
-func markShortages(pool *http.Transport) {
-	dial := pool.DialContext
-	pool.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := dial(ctx, network, address)
-		if health.ForWantOfDescriptors(err) {
-			err = health.FileDescriptors.Failed(err)
-		}
-		return conn, err
-	}
-}
 
 func noteShortage(ctx context.Context, err error) {
 	switch shortage, watched := ctx.Value(shortageKey{}).(*Shortage); {

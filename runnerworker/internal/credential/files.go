@@ -1,12 +1,14 @@
 package credential
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"time"
 
 	"suncly/internal/base/fault"
+	"suncly/internal/base/health"
 	"suncly/internal/base/limits"
 	"suncly/internal/base/userfile"
 )
@@ -41,8 +43,13 @@ func stat(path string) fs.FileInfo {
 	return info
 }
 
-// isCurrent follows links, so it notices a swapped Kubernetes secret. A pipe can be read only once.
+// isCurrent is false of a read that lacked a descriptor, which says nothing about the file.
 func (v *version) isCurrent() bool {
+	return !errors.Is(v.err, health.FileDescriptors) && v.isUnchanged()
+}
+
+// isUnchanged follows links, so it notices a swapped Kubernetes secret. A pipe can be read only once.
+func (v *version) isUnchanged() bool {
 	if v.info != nil && v.info.Mode()&fs.ModeNamedPipe != 0 {
 		return true
 	}
@@ -76,7 +83,7 @@ func (f *files) version(path string) *version {
 			}
 		}
 		next.data, next.err = readFile(path, next.info)
-		if next.isCurrent() || round == settleRounds {
+		if next.isUnchanged() || round == settleRounds {
 			f.byPath[path] = next
 			return next
 		}
@@ -86,8 +93,8 @@ func (f *files) version(path string) *version {
 func readFile(path string, info fs.FileInfo) ([]byte, error) {
 	data, err := userfile.Read(path)
 	switch {
-	case err == nil:
-		return data, nil
+	case err == nil, errors.Is(err, health.FileDescriptors):
+		return data, err
 	case info == nil:
 		return nil, unreadableError("was not found")
 	case info.IsDir():

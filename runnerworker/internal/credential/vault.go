@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"suncly/internal/base/fault"
+	"suncly/internal/base/health"
 	"suncly/internal/evidence"
 	"suncly/runnerworker/internal/client"
 	"suncly/runnerworker/internal/redact"
@@ -120,7 +121,8 @@ func (v *Vault) buildEntry(spec *entrySpec, old *entry) *entry {
 	}
 	next.problem = fmt.Errorf("%s: %w", spec.label, err)
 	// Bad content may be a rotation under way. A file that is gone has been withdrawn.
-	if _, gone := errors.AsType[unreadableError](err); !gone && old != nil && old.problem == nil {
+	_, gone := errors.AsType[unreadableError](err)
+	if !gone && !errors.Is(err, health.FileDescriptors) && old != nil && old.problem == nil {
 		slog.Warn("keeping the last good credential", "problem", next.problem)
 		next.auth, next.tokens, next.problem = old.auth, old.tokens, nil
 	}
@@ -173,6 +175,10 @@ func (v *Vault) entryFor(address *url.URL) (*entry, error) {
 	if !current {
 		now = v.reload(address)
 		found, _ = now.find(address)
+	}
+	// The version that could not be read may have another credential for the address, or its first.
+	if errors.Is(now.file.err, health.FileDescriptors) {
+		return nil, now.file.err
 	}
 	if found == nil {
 		return nil, nil
