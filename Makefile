@@ -1,5 +1,5 @@
 # A target needs only Go unless it says otherwise. `make help` lists the targets.
-.PHONY: help build demo test race lint check interop model-test fleet-demo chaos bench release clean
+.PHONY: help build demo test race lint check interop model-test container-test fleet-demo chaos bench release clean
 
 LINT := bin/golangci-lint
 # Tests that need more than Go are behind these build tags. .golangci.yml lists them too.
@@ -8,7 +8,7 @@ CONCURRENT := ./orchestrator/... ./runnerworker/... ./judgeworker ./store ./inte
 	./internal/service/... ./internal/cli/...
 
 help: ## List the targets
-	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
+	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 16
 
 build: ## Write bin/suncly
 	go build -o bin/suncly ./cmd/suncly
@@ -36,6 +36,9 @@ interop: ## Attest real agents, all or FRAMEWORKS=adk,js-1; needs Python, Node.j
 
 model-test: ## Judge, draft and answer with a real model; see docs/model-judge.md
 	go test -count 1 -timeout 90m -v -tags model ./e2e/model
+
+container-test: ## Check memory budgets under real limits, or SCRIPT=pressure; needs Debian and QEMU
+	e2e/container/run $(or $(SCRIPT),budgets)
 
 fleet-demo: build ## Run a fleet of separate processes on this machine
 	go run ./e2e/fleetdemo -binary bin/suncly

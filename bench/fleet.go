@@ -23,7 +23,7 @@ func (b *bench) withFleet(runners, slots int, part func(*rig.Fleet, rig.Roles) e
 		return err
 	}
 	defer postgres.Close()
-	options := rig.Options{Binary: b.binary, Dir: b.fresh(), Broker: rig.Server}
+	options := rig.Options{Binary: b.binary, NATSBinary: b.natsBinary, Dir: b.fresh(), Broker: rig.Server}
 	if options.DatabaseURL, err = postgres.NewDatabase(); err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 )
 
 type bench struct {
-	binary, dir string
-	folders     int
+	binary, natsBinary, dir string
+	folders                 int
 	// The sizes, which can be lowered for a quick look.
 	runs, agents  int
 	concurrencies []int
@@ -40,6 +40,7 @@ func main() {
 	}
 	b := &bench{}
 	flag.StringVar(&b.binary, "binary", "bin/suncly", "the binary to measure")
+	flag.StringVar(&b.natsBinary, "nats-server", "", "the nats-server for fleets (default: build the one in go.mod)")
 	only := flag.String("only", strings.Join(names, ","), "the parts to run")
 	flag.IntVar(&b.runs, "runs", standardRuns, "the runs in rate; size and archive also take ten times as many")
 	concurrency := flag.Int("concurrency", 0, "the only concurrency in rate (default: 1, 4, 32 and 256)")

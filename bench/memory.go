@@ -21,7 +21,7 @@ type plainFleet struct {
 
 func (b *bench) withPlainFleet(part func(plainFleet) error) (err error) {
 	var f plainFleet
-	options := rig.Options{Binary: b.binary, Dir: b.fresh(), Broker: rig.Server}
+	options := rig.Options{Binary: b.binary, NATSBinary: b.natsBinary, Dir: b.fresh(), Broker: rig.Server}
 	if err := os.Mkdir(options.Dir, 0o700); err != nil {
 		return err
 	}

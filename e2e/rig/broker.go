@@ -155,10 +155,12 @@ func (f *Fleet) CutOff(node int) (mend func()) {
 	}
 }
 
-func (f *Fleet) startNode(config, storeDir, monitor string) error {
-	binary, err := BuildNATS()
-	if err != nil {
-		return err
+func (f *Fleet) startNode(config, storeDir, monitor string) (err error) {
+	binary := f.NATSBinary
+	if binary == "" {
+		if binary, err = BuildNATS(); err != nil {
+			return err
+		}
 	}
 	node := &Node{fleet: f, storeDir: storeDir, monitor: monitor}
 	f.Nodes = append(f.Nodes, node)

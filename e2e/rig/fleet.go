@@ -33,6 +33,8 @@ const DefaultPool = "default"
 type Options struct {
 	// Binary is the path of suncly; empty to Build it.
 	Binary string
+	// NATSBinary is the path of nats-server; empty to build it.
+	NATSBinary string
 	// Dir is an empty folder for the store, the key and JetStream. Commands run in it.
 	Dir    string
 	Broker Broker
