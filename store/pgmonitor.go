@@ -28,7 +28,7 @@ const (
 // from slow work, so it pings a connection of its own that is older than the pool's. When that falls silent it closes
 // them all, and ends their sessions, which may still hold locks.
 type monitor struct {
-	config *pgx.ConnConfig
+	hosts *hosts
 	// name starts the application_name of this process's transactions.
 	name string
 	stop func()
@@ -43,8 +43,8 @@ type monitor struct {
 	failure error
 }
 
-func startMonitor(ctx context.Context, config *pgx.ConnConfig, conn *pgx.Conn) *monitor {
-	m := &monitor{config: config, name: "suncly " + rand.Text()[:12] + " ", sockets: map[net.Conn]bool{}}
+func startMonitor(ctx context.Context, servers *hosts, conn *pgx.Conn) *monitor {
+	m := &monitor{hosts: servers, name: "suncly " + rand.Text()[:12] + " ", sockets: map[net.Conn]bool{}}
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	m.stop = func() {
@@ -96,7 +96,7 @@ func (m *monitor) isSilence(ctx context.Context) bool {
 	if !wake.After(ctx, silentAfter) {
 		return false
 	}
-	if other, err := pgx.ConnectConfig(ctx, m.config); err == nil {
+	if other, err := m.hosts.connect(ctx); err == nil {
 		defer other.Close(ctx)
 		waiting, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
@@ -108,7 +108,7 @@ func (m *monitor) isSilence(ctx context.Context) bool {
 // reconnect returns a new connection to ping, or nil once the context has ended.
 func (m *monitor) reconnect(ctx context.Context) *pgx.Conn {
 	for ; ctx.Err() == nil; wake.After(ctx, pingEvery) {
-		conn, err := pgx.ConnectConfig(ctx, m.config)
+		conn, err := m.hosts.connect(ctx)
 		if m.locked(func() { m.failure = err }); err == nil {
 			ending, cancel := context.WithTimeout(ctx, silentAfter)
 			// Where this is not allowed, the sessions end when they have been idle for long enough.

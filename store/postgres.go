@@ -76,12 +76,13 @@ func connectPostgres(ctx context.Context, databaseURL string) (*Store, error) {
 		// Behind a pooler, a named statement is left on a session that the next transaction does not get.
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
-	first, usual, schema, err := connectFirst(ctx, config)
+	servers := &hosts{config: config.Copy()}
+	first, usual, schema, err := connectFirst(ctx, servers)
 	if err != nil {
 		return nil, err
 	}
-	watching := startMonitor(context.WithoutCancel(ctx), config.Copy(), first)
-	config.DialFunc = watching.dialer(config.DialFunc)
+	watching := startMonitor(context.WithoutCancel(ctx), servers, first)
+	config.DialFunc = watching.dialer(servers.dialer(config.DialFunc))
 	pool := sql.OpenDB(connector{stdlib.GetConnector(*config), watching, schema != usual})
 	pool.SetMaxOpenConns(12)
 	pool.SetMaxIdleConns(12)
@@ -97,11 +98,11 @@ func connectPostgres(ctx context.Context, databaseURL string) (*Store, error) {
 const useLocal = "set SUNCLY_DATABASE_URL=local to use SQLite"
 
 // connectFirst also returns the connection's default schema, and the store's.
-func connectFirst(ctx context.Context, config *pgx.ConnConfig) (conn *pgx.Conn, usual, schema string, err error) {
+func connectFirst(ctx context.Context, servers *hosts) (conn *pgx.Conn, usual, schema string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	var version int
-	if conn, err = pgx.ConnectConfig(ctx, config); err == nil {
+	if conn, err = servers.connect(ctx); err == nil {
 		err = conn.QueryRow(ctx, chooseSchema, pgx.QueryExecModeExec).Scan(&version, &usual, &schema)
 	}
 	switch {

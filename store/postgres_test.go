@@ -148,6 +148,23 @@ func TestSilentConnectionsAreGivenUpWithTheirLocks(t *testing.T) {
 	expect.Eventually(t, "the store answers", func() bool { return f.Health() == nil && f.Ping(t.Context()) == nil })
 }
 
+func TestASilentHostIsWaitedForOnceAndTriedAgainWhenTheOtherFails(t *testing.T) {
+	t.Parallel()
+	direct := pgtest.Database(t)
+	proxied, first := pgtest.Proxied(t, direct)
+	_, second := pgtest.Proxied(t, direct)
+	both := strings.Replace(proxied, first.Address(), first.Address()+","+second.Address(), 1)
+	first.Cut()
+	f := newFixture(t, Location{DatabaseURL: both})
+	f.attest()
+	expect.Equal(t, "connections to the silent host", first.Connections(), 1)
+
+	first.Mend()
+	second.Close()
+	expect.Eventually(t, "the store answers", func() bool { return f.Health() == nil && f.Ping(t.Context()) == nil })
+	f.attest()
+}
+
 func TestSlowWorkIsNotTakenForSilence(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, Location{DatabaseURL: pgtest.Pooled(t, pgtest.Database(t))})

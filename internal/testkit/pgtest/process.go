@@ -124,7 +124,8 @@ func (s *Server) start() error {
 func (s *Server) awaitReady() error {
 	for deadline := time.Now().Add(patience); ; {
 		log, err := os.ReadFile(s.path("log"))
-		if err != nil || bytes.Contains(log, []byte("ready to accept connections")) {
+		// A standby says "read-only connections".
+		if err != nil || bytes.Contains(log, []byte("is ready to accept")) {
 			return err
 		}
 		select {

@@ -13,6 +13,7 @@ type Proxy struct {
 	running  sync.WaitGroup
 
 	mu          sync.Mutex
+	target      string
 	links       []*link
 	cut, closed bool
 }
@@ -29,14 +30,14 @@ func Start(target string) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{listener: listener}
+	p := &Proxy{listener: listener, target: target}
 	p.running.Go(func() {
 		for {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			p.connect(client, target)
+			p.connect(client)
 		}
 	})
 	return p, nil
@@ -45,7 +46,7 @@ func Start(target string) (*Proxy, error) {
 // Address is the HOST:PORT for clients.
 func (p *Proxy) Address() string { return p.listener.Addr().String() }
 
-func (p *Proxy) connect(client net.Conn, target string) {
+func (p *Proxy) connect(client net.Conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.cut && !p.closed {
@@ -54,7 +55,7 @@ func (p *Proxy) connect(client net.Conn, target string) {
 		p.links = append(p.links, held)
 		return
 	}
-	server, err := net.Dial("tcp", target)
+	server, err := net.Dial("tcp", p.target)
 	if err != nil {
 		client.Close()
 		return
@@ -117,6 +118,20 @@ func (p *Proxy) Mend() {
 			l.close()
 		}
 	}
+}
+
+// MoveTo lets new connections through to another server. The silent ones stay silent.
+func (p *Proxy) MoveTo(target string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.target, p.cut = target, false
+}
+
+// Connections counts those that clients have made.
+func (p *Proxy) Connections() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.links)
 }
 
 // Close ends every connection.
