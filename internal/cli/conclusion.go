@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -136,16 +134,6 @@ func (a *app) showFleet(all []*tracked, index string) {
 	table.flush()
 	a.say("")
 	a.say("Index: %s", index)
-}
-
-var needsQuotes = regexp.MustCompile(`[^\w./:@%+=,-]`)
-
-// shellWord keeps a path in one piece in a command that is meant to be pasted.
-func shellWord(path string) string {
-	if !needsQuotes.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 func shortID(id string) string { return cmp.Or(plain.ShortID(id), "-") }
