@@ -40,7 +40,7 @@ type Try struct {
 	Unanswered string `json:"unanswered,omitzero"`
 	// Credential says what became of the runner's credential; empty when it had none.
 	Credential CredentialUse `json:"credential,omitzero"`
-	// StalledMS is how long the runner itself stood still during the try, which the latency then overstates.
+	// StalledMS is how long the runner itself stood still during the try, which its times then overstate.
 	StalledMS float64   `json:"stalled_ms,omitzero"`
 	Redaction Redaction `json:"redaction"`
 }
@@ -81,7 +81,7 @@ const (
 type Judgement struct {
 	Verdict Verdict `json:"verdict"`
 	Rules   int     `json:"rules_version"`
-	// LatencyMS is that of the slowest turn, and zero when the agent gave no timed answer.
+	// LatencyMS is that of the slowest turn, and zero when the agent gave no timed answer or the runner stalled.
 	LatencyMS    float64           `json:"latency_ms"`
 	FirstEventMS float64           `json:"first_event_ms,omitzero"`
 	Checks       []Check           `json:"checks"`

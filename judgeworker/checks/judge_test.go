@@ -96,6 +96,15 @@ func TestHintsNameTheNextStep(t *testing.T) {
 	}
 }
 
+func TestARunThatTheRunnerHeldUpHasNoTime(t *testing.T) {
+	try := tryOf(after(900, completes(say("Hi"))))
+	try.StalledMS = 800
+	got := judged(t, skillCase(), try)
+	if expect(t, got.Judgement, "pass"); got.LatencyMS != 0 {
+		t.Errorf("the agent is said to have taken %v ms", got.LatencyMS)
+	}
+}
+
 func TestWhatTheRunnerNoticed(t *testing.T) {
 	try := tryOf(after(1200, completes(say("Hi"))))
 	try.StalledMS = 300

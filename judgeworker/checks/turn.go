@@ -139,7 +139,8 @@ func (t *turn) checkProhibitions() {
 }
 
 func (t *turn) recordAnswer() {
-	if t.Ending == a2a.Answered || t.Ending == a2a.Unfinished {
+	// The agent may have worked on during a stall, so its time cannot be had by subtracting that.
+	if t.try.StalledMS == 0 && (t.Ending == a2a.Answered || t.Ending == a2a.Unfinished) {
 		t.Result.LatencyMS = max(t.Result.LatencyMS, t.LatencyMS)
 		t.Result.FirstEventMS = max(t.Result.FirstEventMS, t.FirstEventMS)
 	}
