@@ -21,7 +21,10 @@ import (
 
 var agentSeed = maphash.MakeSeed()
 
-var errLeaseEnded = errors.New("the lease on the queue has ended")
+var (
+	errLeaseEnded  = errors.New("the lease on the queue has ended")
+	errOtherServer = errors.New("the database has restarted or failed over, so the work is read from it again")
+)
 
 // leaderSession is one unbroken time as leader.
 type leaderSession struct {
@@ -61,10 +64,14 @@ func newLeaderSession(o *Orchestrator, leased time.Time) *leaderSession {
 
 // run returns when the context ends or any part fails, and only after every part has stopped.
 func (s *leaderSession) run(ctx context.Context) error {
+	serverStart, err := s.store.ServerStart(ctx)
+	if err != nil {
+		return err
+	}
 	s.group, ctx = errgroup.WithContext(ctx)
 	s.session.Store(s)
 	defer s.session.Store(nil)
-	s.group.Go(func() error { return s.renew(ctx) })
+	s.group.Go(func() error { return s.renew(ctx, serverStart) })
 	s.group.Go(func() error {
 		if !s.config.Solo {
 			if err := s.keys.look(ctx); err != nil {
@@ -103,7 +110,7 @@ func (s *leaderSession) run(ctx context.Context) error {
 }
 
 // renew lets the lease go when NATS is out of reach, since a standby may be better placed.
-func (s *leaderSession) renew(ctx context.Context) error {
+func (s *leaderSession) renew(ctx context.Context, serverStart time.Time) error {
 	for wake.After(ctx, renewEvery) {
 		if s.shouldYield(ctx) {
 			return errStandbyIsFitter
@@ -114,6 +121,13 @@ func (s *leaderSession) renew(ctx context.Context) error {
 			var leads bool
 			if leads, err = s.lead(ctx); err == nil && !leads {
 				return errLeaseEnded
+			}
+		}
+		if err == nil {
+			// A standby may lack commits that the schedule counts on, though none of them was seen to fail.
+			var started time.Time
+			if started, err = s.store.ServerStart(ctx); err == nil && !started.Equal(serverStart) {
+				return errOtherServer
 			}
 		}
 		if err == nil {

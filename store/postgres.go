@@ -27,6 +27,7 @@ const (
 var postgresDialect = dialect{
 	name:       "postgres",
 	nowMS:      `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`,
+	startedMS:  `(extract(epoch FROM pg_postmaster_start_time()) * 1000)::bigint`,
 	among:      `= ANY($1)`,
 	list:       func(ids []int64) any { return ids },
 	lockRows:   ` FOR NO KEY UPDATE`,

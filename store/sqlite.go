@@ -21,9 +21,10 @@ import (
 const longestTurn = 30 * time.Second
 
 var sqliteDialect = dialect{
-	name:  "sqlite",
-	nowMS: `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
-	among: `IN (SELECT value FROM json_each($1))`,
+	name:      "sqlite",
+	nowMS:     `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
+	startedMS: `0`,
+	among:     `IN (SELECT value FROM json_each($1))`,
 	list: func(ids []int64) any {
 		text := []byte{'['}
 		for i, id := range ids {

@@ -59,6 +59,8 @@ type dialect struct {
 	name string
 	// nowMS is the database's clock, which all processes share.
 	nowMS string
+	// startedMS is when the server started, and zero where there is none.
+	startedMS string
 	// among tests a column against the list in $1, which list encodes.
 	among string
 	list  func(ids []int64) any
@@ -133,6 +135,12 @@ func (s *Store) Where() string { return s.where }
 func (s *Store) Ping(ctx context.Context) error {
 	_, _, err := queryOne(ctx, s.backend.reader(), scanValue[int], `SELECT 1`)
 	return err
+}
+
+// ServerStart tells one life of a database server from another, even behind a pooler. It never changes for SQLite.
+func (s *Store) ServerStart(ctx context.Context) (time.Time, error) {
+	ms, _, err := queryOne(ctx, s.backend.reader(), scanValue[int64], `SELECT `+s.dialect.startedMS)
+	return time.UnixMilli(ms), err
 }
 
 func (s *Store) write(ctx context.Context, what string, work func(querier) error) error {
