@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"suncly/e2e/rig"
 	"suncly/internal/base/fault"
 	"suncly/internal/evidence"
 	"suncly/internal/testkit/expect"
@@ -36,9 +35,7 @@ func (r replicated) losePrimary() {
 func TestRecoveryWhenTheAddressMovesToAPromotedStandby(t *testing.T) {
 	t.Parallel()
 	r := newReplicated(t)
-	f, a := newFleet(t, rig.Options{DatabaseURL: r.url}), newAgent(t, "honest", steadyDelay)
-	roles := f.roles(1)
-	id := f.steady(a)
+	f, a, roles, id := steadyOnPostgres(t, r.url)
 	r.losePrimary()
 	lost := time.Now()
 	r.standby.Promote(t)
@@ -51,9 +48,7 @@ func TestRecoveryWhenTheURLNamesAPromotedStandby(t *testing.T) {
 	r := newReplicated(t)
 	both := strings.Replace(r.url, r.proxy.Address(), r.proxy.Address()+","+r.standby.Address(), 1) +
 		"&target_session_attrs=read-write"
-	f, a := newFleet(t, rig.Options{DatabaseURL: both}), newAgent(t, "honest", steadyDelay)
-	roles := f.roles(1)
-	id := f.steady(a)
+	f, a, roles, id := steadyOnPostgres(t, both)
 	r.losePrimary()
 	lost := time.Now()
 	r.standby.Promote(t)
@@ -63,9 +58,7 @@ func TestRecoveryWhenTheURLNamesAPromotedStandby(t *testing.T) {
 func TestRecoveryOnAStandbyThatLacksTheLastCommits(t *testing.T) {
 	t.Parallel()
 	r := newReplicated(t)
-	f, a := newFleet(t, rig.Options{DatabaseURL: r.url}), newAgent(t, "honest", steadyDelay)
-	roles := f.roles(1)
-	id := f.steady(a)
+	f, a, roles, id := steadyOnPostgres(t, r.url)
 	r.primary.LeaveBehind(t, r.standby)
 	recorded, _ := roles.Judge.Metric("suncly_runs_total")
 	reaches(t, roles.Judge, "suncly_runs_total", recorded+20)

@@ -61,6 +61,13 @@ func (f fleet) steady(a *agent) (id string) {
 	return id
 }
 
+// steadyOnPostgres starts one of each role on the database, and a steady attestation.
+func steadyOnPostgres(t *testing.T, databaseURL string) (f fleet, a *agent, roles rig.Roles, id string) {
+	f, a = newFleet(t, rig.Options{DatabaseURL: databaseURL}), newAgent(t, "honest", steadyDelay)
+	roles = f.roles(1)
+	return f, a, roles, f.steady(a)
+}
+
 const (
 	steadyRuns  = 60
 	steadyDelay = 100 * time.Millisecond
@@ -88,9 +95,7 @@ func (f fleet) goesOn(id string, a *agent, since time.Time, roles rig.Roles) {
 func TestRecoveryFromSilentConnectionsToPostgres(t *testing.T) {
 	t.Parallel()
 	proxied, proxy := pgtest.Proxied(t, pgtest.Database(t))
-	f, a := newFleet(t, rig.Options{DatabaseURL: proxied}), newAgent(t, "honest", steadyDelay)
-	roles := f.roles(1)
-	id := f.steady(a)
+	f, a, roles, id := steadyOnPostgres(t, proxied)
 	proxy.Silence()
 	f.goesOn(id, a, time.Now(), roles)
 	reaches(t, roles.Orchestrator, "suncly_store_reconnects_total", 1)
@@ -110,9 +115,7 @@ func TestRecoveryOfAttestFromSilentConnectionsToPostgres(t *testing.T) {
 func TestRecoveryFromAPostgresOutOfReach(t *testing.T) {
 	t.Parallel()
 	proxied, proxy := pgtest.Proxied(t, pgtest.Database(t))
-	f, a := newFleet(t, rig.Options{DatabaseURL: proxied}), newAgent(t, "honest", steadyDelay)
-	roles := f.roles(1)
-	id := f.steady(a)
+	f, a, roles, id := steadyOnPostgres(t, proxied)
 	proxy.Cut()
 	fails(t, roles.Orchestrator, health.Store)
 	fails(t, roles.Judge, health.Store)

@@ -123,8 +123,11 @@ func (s *Server) Close() {
 	_ = os.RemoveAll(s.folder)
 }
 
+// Address is the server's HOST:PORT.
+func (s *Server) Address() string { return fmt.Sprintf("127.0.0.1:%d", s.port) }
+
 func (s *Server) url(database string) string {
-	return fmt.Sprintf("postgres://%s:%s@127.0.0.1:%d/%s?sslmode=disable", superuser, s.password, s.port, database)
+	return fmt.Sprintf("postgres://%s:%s@%s/%s?sslmode=disable", superuser, s.password, s.Address(), database)
 }
 
 func (s *Server) path(name string) string { return filepath.Join(s.folder, name) }

@@ -3,7 +3,6 @@ package pgtest
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"os"
 	"testing"
 
@@ -46,9 +45,6 @@ func (s *Server) waitForStandbys(t testing.TB, names string) {
 func (s *Server) Promote(t testing.TB) {
 	expect.Equal(t, "promoted", s.exec(t, `SELECT WHERE pg_promote()`), 1)
 }
-
-// Address is the server's HOST:PORT.
-func (s *Server) Address() string { return expect.Must(url.Parse(s.url(""))).Host }
 
 func (s *Server) exec(t testing.TB, statement string) (rows int64) {
 	conn := expect.Must(pgx.Connect(t.Context(), s.url("postgres")))
