@@ -9,7 +9,7 @@ COPY . .
 ARG TARGETOS TARGETARCH
 RUN GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -w" -o /image/usr/local/bin/suncly ./cmd/suncly \
     && install -D -m 0644 /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ca-certificates.crt \
-    && install -d -m 1777 /image/tmp \
+    && install -d -m 1777 /image/tmp /image/var/tmp \
     && install -d -m 0700 -o 65532 -g 65532 /image/var/lib/suncly
 
 FROM scratch

@@ -2,8 +2,10 @@ package judgeworker
 
 import (
 	"fmt"
+	"slices"
 
 	"suncly/internal/contract"
+	"suncly/internal/contract/criteria"
 	"suncly/internal/evidence"
 )
 
@@ -18,11 +20,17 @@ func (p *plan) withoutSpoiltAnswer(ordinal int, try evidence.Try) (evidence.Try,
 	if err != nil {
 		return try, err
 	}
-	unexcused := try
+	judged, unexcused := judge.Judge(try), try
 	unexcused.StalledMS = 0
-	if judge.Judge(try).Verdict == evidence.Inconclusive && judge.Judge(unexcused).Verdict == evidence.Fail {
+	if judged.Verdict == evidence.Inconclusive &&
+		(slices.ContainsFunc(judged.Checks, isUntimed) || judge.Judge(unexcused).Verdict == evidence.Fail) {
 		try.Turns, try.State = nil, evidence.TryState{}
 		try.Unanswered = fmt.Sprintf("the runner stood still for %.0f ms, so the answer could not be timed", try.StalledMS)
 	}
 	return try, nil
+}
+
+// isUntimed is also true where a stall made a poll late, after which the task may have ended in time.
+func isUntimed(check evidence.Check) bool {
+	return check.Name == criteria.LatencyCheck && check.Verdict == evidence.Inconclusive
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"suncly/internal/a2a"
 	"suncly/internal/evidence"
 	"suncly/internal/queue"
 	"suncly/internal/queue/message"
@@ -87,6 +88,28 @@ func TestAnAnswerThatOnlyAStallMadeLateIsTriedAgain(t *testing.T) {
 		verdicts{evidence.Pass, evidence.Fail, evidence.Fail, evidence.Inconclusive})
 	expect.Equal(t, "first try", c.transcript(a, 0).Tries[0].Unanswered,
 		"the runner stood still for 500 ms, so the answer could not be timed")
+}
+
+func TestAPollThatAStallMadeLateIsTriedAgain(t *testing.T) {
+	c := newCourt(t)
+	a := c.begin(nil, 0, func(plan *evidence.Plan) { plan.Settings.Retries = 1 })
+	c.startJudge(nil)
+	for ordinal, stalledMS := range []float64{0, 1500} {
+		result := c.answer(a, ordinal, 1, "right")
+		sent := result.Try.Turns[0].Exchanges[0]
+		poll := sent
+		sent.Reply = a2a.NewBody([]byte(`{"jsonrpc":"2.0","id":"1","result":{"task":{"id":"t","contextId":"c",` +
+			`"status":{"state":"TASK_STATE_WORKING"}}}}`))
+		poll.Reply = a2a.NewBody([]byte(`{"jsonrpc":"2.0","id":"1","result":{"id":"t","contextId":"c",` +
+			`"status":{"state":"TASK_STATE_COMPLETED"},"artifacts":[{"artifactId":"a","parts":[{"text":"right"}]}]}}`))
+		poll.Call, poll.SentMS, poll.DoneMS = a2a.CallGet, 1520, 1530
+		result.Try.StalledMS, result.Try.Turns[0].Exchanges = stalledMS, []a2a.Exchange{sent, poll}
+		c.publish(pool, result)
+		c.awaitEmptyStreams()
+	}
+	c.publish(pool, c.answer(a, 1, 2, "right"))
+	c.awaitEmptyStreams()
+	expect.Equal(t, "with no stall, and tried again", c.verdicts(a), verdicts{evidence.Inconclusive, evidence.Pass})
 }
 
 func TestForgedResultsAreSetAside(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 	"suncly/internal/queue/message"
 	"suncly/runnerworker/internal/execute"
 	"suncly/runnerworker/internal/meter"
+	"suncly/runnerworker/internal/spool"
 )
 
 // CredentialHelp explains the ways to give a runner a credential.
@@ -131,6 +132,9 @@ func (w *Worker) Run(ctx context.Context, conn *queue.Conn, log *slog.Logger, me
 	}()
 	if w.self.Slots < w.config.Slots {
 		w.log.Warn("the limit on file descriptors allows fewer slots; raise it with `ulimit -n` or LimitNOFILE")
+	}
+	if err := spool.Check(); err != nil {
+		w.log.Info("large replies will pause when memory is short; set TMPDIR to a folder on disk", "cause", err)
 	}
 	w.log.Info("runner started", "id", w.self.ID, "pool", w.config.Pool, "slots", w.self.Slots,
 		"memory", w.config.Memory.String())

@@ -91,6 +91,8 @@ services:
     env_file: [secrets/runner-default.env]
     volumes:
       - ./secrets/agents-default:/etc/suncly/agents:ro
+      # Large replies wait here, encrypted, while memory is short.
+      - /var/tmp
     deploy:
       replicas: 2
     # Runners stop first, while the others can still take their last results.

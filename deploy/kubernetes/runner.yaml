@@ -18,6 +18,7 @@ spec:
             - secretRef: {name: runner-default-login}
           volumeMounts:
             - {name: agents, mountPath: /etc/suncly/agents, readOnly: true}
+            - {name: spool, mountPath: /var/tmp}
           resources:
             requests: {cpu: 250m, memory: 128Mi}
             # The role keeps within half of this; --memory sets another budget.
@@ -25,6 +26,9 @@ spec:
       volumes:
         - name: agents
           secret: {secretName: agents-default, defaultMode: 0440}
+        # Large replies wait here, encrypted, while memory is short: up to 24 MiB for each slot.
+        - name: spool
+          emptyDir: {}
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject

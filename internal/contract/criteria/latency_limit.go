@@ -8,9 +8,12 @@ import (
 	"suncly/internal/base/limits"
 )
 
+// LatencyCheck names the check of the latency limit.
+const LatencyCheck = "latency_limit"
+
 // The limit is worded with the final state, in one phrase.
 var latencyLimit = criterion{
-	key: "latency_limit_ms", check: "latency_limit", stage: StageLatency,
+	key: "latency_limit_ms", check: LatencyCheck, stage: StageLatency,
 	doc:    "The longest that the agent may take. Default: --latency-limit, or 10000.",
 	schema: fmt.Sprintf(`"type": "integer", "minimum": 1, "maximum": %d`, limits.Timeout.Milliseconds()),
 	compile: func(s Set) (judge, *Problem) {

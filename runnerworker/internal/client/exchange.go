@@ -17,6 +17,7 @@ import (
 	"suncly/internal/egress"
 	"suncly/internal/egress/origin"
 	"suncly/runnerworker/internal/meter"
+	"suncly/runnerworker/internal/spool"
 )
 
 const (
@@ -48,6 +49,8 @@ type exchange struct {
 	// try ends when the try is abandoned.
 	try     context.Context
 	account *meter.Account
+	// body is the reply's, once its headers have come.
+	body *spool.Body
 }
 
 // call makes one request, adds it to the record and has the reader read it.
@@ -61,6 +64,7 @@ func (t *turn) call(ctx context.Context, request a2a.Request, deadline time.Dura
 	reply, err := x.send(ctx, request) //nolint:bodyclose // release closes it
 	if err == nil {
 		err = x.receive(reply)
+		noteShortage(ctx, err)
 	}
 	x.stopClock()
 	x.wire.Fault = x.fault(ctx, err)

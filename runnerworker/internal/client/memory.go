@@ -15,6 +15,8 @@ const (
 	// eventBytes is what an event takes beside its text.
 	eventBytes = 256
 	blockBytes = 256 << 10
+	// spoolBytes has room for the largest reply, and for the times at which its pieces came.
+	spoolBytes = limits.ReplyBytes + limits.ReplyBytes/2
 )
 
 // resume is called before the turn goes on with a message or a poll. Like any wait for memory, the last one adds to the
@@ -23,11 +25,12 @@ func (t *turn) resume(ctx context.Context) {
 	t.timeout += meter.From(ctx).Resume(parsedFactor*(limits.TryBytes-t.room), len(t.record.Exchanges) > 0)
 }
 
-// grow counts bytes that have come, and pauses while the runner has no room for them.
+// grow counts bytes that have come. While the runner has no room for them, the rest of the reply goes to disk.
 func (x *exchange) grow(bytes int) {
 	if x.account.TryGrow(bytes) {
 		return
 	}
+	x.body.ReadAhead()
 	running := x.timer.Stop()
 	paused := x.account.AwaitRoom(x.try)
 	x.timeout += paused
@@ -37,13 +40,10 @@ func (x *exchange) grow(bytes int) {
 }
 
 // countedBody is a reply's body that grows the exchange's account.
-type countedBody struct {
-	of     *exchange
-	source io.Reader
-}
+type countedBody struct{ of *exchange }
 
 func (b countedBody) Read(into []byte) (int, error) {
-	n, err := b.source.Read(into)
+	n, err := b.of.body.Read(into)
 	b.of.grow(n)
 	return n, err
 }
@@ -72,6 +72,14 @@ func (x *exchange) readWhole(body io.Reader, length int64) ([]byte, error) {
 // stopClock notes the end of the reply, once.
 func (x *exchange) stopClock() {
 	if x.wire.DoneMS == 0 {
-		x.wire.DoneMS = x.nowMS()
+		x.wire.DoneMS = x.arrivalMS()
 	}
+}
+
+// arrivalMS is when the last bytes that were read came, which a wait for memory does not change.
+func (x *exchange) arrivalMS() float64 {
+	if x.body == nil || x.body.Arrived().IsZero() {
+		return x.nowMS()
+	}
+	return float64(x.body.Arrived().Sub(x.start).Microseconds()) / 1000
 }

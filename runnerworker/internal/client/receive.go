@@ -8,6 +8,7 @@ import (
 
 	"suncly/internal/a2a"
 	"suncly/internal/base/limits"
+	"suncly/runnerworker/internal/spool"
 )
 
 // receive records a reply. Of one that is cut short it keeps whole events only: the redactor could not recognise
@@ -16,8 +17,10 @@ func (x *exchange) receive(reply *http.Response) error {
 	for name, value := range x.wire.Headers {
 		x.room -= len(name) + len(value)
 	}
-	counted := countedBody{x, reply.Body}
-	body := &meteredReader{source: counted, left: min(limits.ReplyBytes, x.room), excess: errReplyBytes}
+	x.body = spool.NewBody(reply.Body, spoolBytes)
+	reply.Body = x.body
+	defer func() { x.account.Stall(x.body.HeldUp()) }()
+	body := &meteredReader{source: countedBody{x}, left: min(limits.ReplyBytes, x.room), excess: errReplyBytes}
 	if x.room < limits.ReplyBytes {
 		body.excess = errTryBytes
 	}
@@ -50,7 +53,7 @@ func (x *exchange) keepReply(raw []byte) {
 
 // event records one event, and reports whether the stream is still of interest.
 func (x *exchange) event(data []byte) (more bool) {
-	x.wire.Events = append(x.wire.Events, a2a.Event{AtMS: x.nowMS(), Body: a2a.NewBody(data)})
+	x.wire.Events = append(x.wire.Events, a2a.Event{AtMS: x.arrivalMS(), Body: a2a.NewBody(data)})
 	x.room -= len(data)
 	x.reader.Events(&x.wire)
 	if x.reader.Settled() {

@@ -2,7 +2,7 @@
 //
 // A try is admitted with room for what its attestation's last replies took. Large replies are then held as they come,
 // and only a few at a time are parsed, redacted and encoded, which happens after the agent's time is taken. Only when
-// replies that nothing foretold fill the budget does the reading of large ones pause. Small ones never wait.
+// replies that nothing foretold fill the budget do large ones wait for room. Small ones never wait.
 package meter
 
 import (
@@ -80,9 +80,13 @@ type Account struct {
 	base        int64
 	// used is what the try's replies take, and peak the most that they took. reserved is the meter's side of it.
 	used, peak, reserved int64
-	// working is its share of the memory for parsing, and waited how long it took to get that.
-	working         int64
-	waited, stalled time.Duration
+	// working is its share of the memory for parsing.
+	working int64
+	// The waits since the last request hold the agent up only if a poll follows.
+	forRoom, forWork time.Duration
+	stalled          time.Duration
+	// pollsLarge says that a poll followed a large reply.
+	pollsLarge bool
 }
 
 type contextKey struct{}
@@ -137,34 +141,45 @@ func (a *Account) AwaitRoom(ctx context.Context) time.Duration {
 		}
 	}
 	paused := time.Since(began)
-	a.stalled += paused
+	a.forRoom += paused
 	return paused
+}
+
+// Stall notes that nothing received the reply during so much of the waits for room.
+func (a *Account) Stall(heldUp time.Duration) {
+	if a != nil {
+		a.stalled, a.forRoom = a.stalled+heldUp, max(a.forRoom-heldUp, 0)
+	}
 }
 
 // Work waits for the memory to parse, redact and encode what has come. Call it while none of the agent's time runs.
 func (a *Account) Work(ctx context.Context) {
-	if a == nil || a.used <= smallBytes || a.working > 0 {
+	if a == nil || a.used <= smallBytes || a.working > 0 || withWork(a.used) <= a.reserved {
 		return
 	}
 	began, share := time.Now(), min(workFactor*a.used, a.meter.workBytes)
 	if a.meter.work.Acquire(ctx, share) == nil {
 		a.working = share
 	}
-	a.waited = time.Since(began)
+	a.forWork = time.Since(began)
 }
 
+// withWork is the room in which a try works on its replies without a wait.
+func withWork(replyBytes int64) int64 { return (1 + workFactor) * replyBytes }
+
 // Resume gives that memory back before a further request, and counts afresh from the bytes that the try keeps. It
-// returns how long Work waited, which is a stall if the turn's time has run on.
-func (a *Account) Resume(kept int, sameTurn bool) (stalled time.Duration) {
+// returns how long Work waited while the turn's time ran on.
+func (a *Account) Resume(kept int, sameTurn bool) (waited time.Duration) {
 	if a == nil {
 		return 0
 	}
 	a.stopWork()
 	if sameTurn {
-		stalled = a.waited
+		waited, a.stalled = a.forWork, a.stalled+a.forRoom+a.forWork
+		a.pollsLarge = a.pollsLarge || a.used > smallBytes
 	}
-	a.used, a.waited, a.stalled = int64(kept), 0, a.stalled+stalled
-	return stalled
+	a.used, a.forRoom, a.forWork = int64(kept), 0, 0
+	return waited
 }
 
 func (a *Account) stopWork() {
@@ -177,7 +192,7 @@ func (a *Account) stopWork() {
 // Spent notes the size of replies that a child process has worked on, for the attestation's next tries.
 func (a *Account) Spent(bytes int64) {
 	if a != nil && bytes > smallBytes {
-		a.peak = (1 + workFactor) * bytes
+		a.peak = withWork(bytes)
 	}
 }
 
@@ -204,6 +219,10 @@ func (a *Account) Close() {
 	m := a.meter
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if a.pollsLarge {
+		// A wait between polls is a stall, so the next tries take all their room before they start.
+		a.peak = withWork(a.peak)
+	}
 	if a.peak > 0 {
 		// One large reply among small ones is forgotten slowly.
 		before, _ := m.expected.Get(a.attestation)

@@ -69,26 +69,27 @@ func TestUnforetoldRepliesPassTheLimitByOneAndAllEnd(t *testing.T) {
 		var all sync.WaitGroup
 		var mu sync.Mutex
 		var most int64
-		var stalled time.Duration
+		var waited time.Duration
 		for range tries {
 			account := m.Admit("x", base)
 			all.Go(func() {
 				defer account.Close()
+				var paused time.Duration
 				for range reply / mib {
 					if time.Sleep(time.Millisecond); !account.TryGrow(mib) {
-						account.AwaitRoom(t.Context())
+						paused += account.AwaitRoom(t.Context())
 					}
 				}
 				account.Work(t.Context())
 				time.Sleep(time.Second)
 				mu.Lock()
 				defer mu.Unlock()
-				most, stalled = max(most, m.Held()), stalled+account.Stalled()
+				most, waited = max(most, m.Held()), waited+paused
 			})
 		}
 		all.Wait()
-		if most < 30*mib || most > 36*mib+reply || stalled == 0 || m.Held() != 0 {
-			t.Errorf("held up to %d MiB and at last %d bytes, and stalled for %s", most/mib, m.Held(), stalled)
+		if most < 30*mib || most > 36*mib+reply || waited == 0 || m.Held() != 0 {
+			t.Errorf("held up to %d MiB and at last %d bytes, and waited for %s", most/mib, m.Held(), waited)
 		}
 	})
 }
@@ -106,6 +107,42 @@ func TestAWaitForWorkIsAStallOnlyIfTheTurnGoesOn(t *testing.T) {
 			expect.Equal(t, "stalled before a further request", second.Stalled(), 0)
 			expect.Equal(t, "stalls", [2]time.Duration{second.Resume(2*mib, sameTurn), second.Stalled()},
 				[2]time.Duration{want, want})
+		}
+	})
+}
+
+func TestAWaitForRoomIsAStallOnlyIfNothingReceivesOrAPollFollows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := New(budget)
+		first, second := m.Admit("x", base), m.Admit("x", base)
+		first.TryGrow(budget)
+		time.AfterFunc(time.Minute, first.Close)
+		second.TryGrow(mib)
+		second.AwaitRoom(t.Context())
+		expect.Equal(t, "while the reply is spooled", second.Stalled(), 0)
+		second.Stall(time.Second)
+		expect.Equal(t, "once the spool was full", second.Stalled(), time.Second)
+		second.Resume(mib, true)
+		expect.Equal(t, "before a poll", second.Stalled(), time.Minute)
+	})
+}
+
+func TestAfterALargeReplyWasPolledTheNextTriesNeverWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := New(budget)
+		first := m.Admit("x", base)
+		first.TryGrow(mib)
+		first.Resume(mib, true)
+		first.Close()
+		next, other := admitAll(m, "x"), m.Admit("other", base)
+		expect.Equal(t, "tries at once", len(next), 3)
+		other.TryGrow(budget)
+		other.Work(t.Context())
+		time.AfterFunc(time.Minute, other.Close)
+		for _, account := range next {
+			expect.Equal(t, "room", account.TryGrow(mib), true)
+			account.Work(t.Context())
+			expect.Equal(t, "the wait before a poll", account.Resume(mib, true), 0)
 		}
 	})
 }
