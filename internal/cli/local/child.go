@@ -72,6 +72,7 @@ func (c child) run(ctx context.Context, started func()) error {
 	if err := errors.Join(badIn, badOut); err != nil {
 		return err
 	}
+	enlarge(output)
 	process.Cancel, process.WaitDelay = lifeline.Close, partingTime
 	if err := process.Start(); err != nil {
 		return fmt.Errorf("start the runner: %w", err)

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package local
+
+import "io"
+
+func enlarge(io.Reader) {}
