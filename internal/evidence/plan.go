@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"suncly/internal/a2a"
@@ -146,7 +147,7 @@ func (c Cases) Ordinal(index, attempt int) int { return (attempt-1)*len(c) + ind
 // TranscriptName is the file name of a run's transcript.
 func (c Cases) TranscriptName(ordinal int) string {
 	index, attempt := c.Locate(ordinal)
-	return fmt.Sprintf("%s-%d.json", c[index].ID, attempt)
+	return c[index].ID + "-" + strconv.Itoa(attempt) + ".json"
 }
 
 // Transcript makes the record of a run.

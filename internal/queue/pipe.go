@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -29,6 +29,7 @@ const (
 type PipeWriter struct {
 	mu   sync.Mutex
 	pipe io.Writer
+	line []byte
 }
 
 // NewPipeWriter takes a writer with no buffer.
@@ -39,10 +40,10 @@ func (w *PipeWriter) takes(topic string, data []byte) bool {
 }
 
 func (w *PipeWriter) write(topic string, data []byte) error {
-	line := slices.Concat([]byte(topic), []byte(" "), data, []byte("\n"))
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	_, err := w.pipe.Write(line)
+	w.line = fmt.Appendf(w.line[:0], "%s %s\n", topic, data)
+	_, err := w.pipe.Write(w.line)
 	return err
 }
 

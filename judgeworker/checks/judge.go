@@ -22,8 +22,10 @@ type Judge struct {
 	// source is the case as it was given. If it has state, it is compiled again with each try's values.
 	source   evidence.Case
 	hasState bool
-	target   a2a.Interface
-	turns    []plannedTurn
+	// start is where every try begins, unless the case has state.
+	start  *script.Script
+	target a2a.Interface
+	turns  []plannedTurn
 	// probe is nil for a test of a skill.
 	probe             *probe
 	outsideInputModes bool
@@ -44,6 +46,9 @@ type Result struct {
 func Compile(c evidence.Case) (*Judge, error) {
 	judge := &Judge{
 		source: c, hasState: c.TestCase.HasState(), target: c.Target, outsideInputModes: c.TestCase.OutsideInputModes,
+	}
+	if !judge.hasState {
+		judge.start = script.New(c.TestCase, "")
 	}
 	if c.TestCase = c.TestCase.Literal(); c.BuiltOn != nil {
 		c.BuiltOn = new(c.BuiltOn.Literal())

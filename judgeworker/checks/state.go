@@ -18,7 +18,11 @@ type sentTurn struct {
 
 // follow works out from the answers alone which turns were sent, and with which values.
 func (e *evaluation) follow(answers []*answer.Answer) (sent []sentTurn, way *script.Script) {
-	way = script.New(e.judge.source.TestCase, e.try.State.RunID)
+	if e.judge.hasState {
+		way = script.New(e.judge.source.TestCase, e.try.State.RunID)
+	} else {
+		way = e.judge.start.Clone()
+	}
 	for _, said := range answers {
 		index, _, ok := way.Next()
 		if !ok {

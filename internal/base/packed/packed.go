@@ -12,12 +12,17 @@ import (
 	"suncly/internal/base/canon"
 )
 
-const window = 1 << 20
+const (
+	window = 1 << 20
+	// A large document is packed or unpacked on a second core, while the first makes or takes its text.
+	cores      = 2
+	largeBytes = 256 << 10
+)
 
 // encoders are kept, since making one costs more than packing a small report.
 var encoders = sync.Pool{New: func() any {
 	// The options are fixed and valid.
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(cores),
 		zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true))
 	return encoder
 }}
@@ -59,7 +64,11 @@ func (s *Set) Finish() (map[string][]byte, error) {
 
 // Unpack writes a document as it was.
 func Unpack(w io.Writer, document []byte) error {
-	decoder, err := zstd.NewReader(bytes.NewReader(document), zstd.WithDecoderConcurrency(1))
+	concurrency := 1
+	if len(document) >= largeBytes {
+		concurrency = cores
+	}
+	decoder, err := zstd.NewReader(bytes.NewReader(document), zstd.WithDecoderConcurrency(concurrency))
 	if err != nil {
 		return err
 	}

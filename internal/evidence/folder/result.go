@@ -78,17 +78,18 @@ func writeResult(w io.Writer, d *evidence.ReportData) error {
 		return err
 	}
 	separator := "\n    "
+	var line resultRun
 	for _, run := range d.Runs {
 		index, attempt := d.Cases.Locate(run.Ordinal)
-		line, err := json.Marshal(&resultRun{
+		line = resultRun{
 			TestCaseID: d.Cases[index].ID, Attempt: attempt, Verdict: run.Verdict, Cause: run.Cause,
 			LatencyMS: run.LatencyMS, FirstEventMS: run.FirstEventMS, Tries: run.Tries,
 			Transcript: TranscriptPath(d.Cases.TranscriptName(run.Ordinal)), SHA256: hex.EncodeToString(run.SHA256[:]),
-		})
-		if err != nil {
+		}
+		if _, err := io.WriteString(w, separator); err != nil {
 			return err
 		}
-		if _, err := fmt.Fprintf(w, "%s%s", separator, line); err != nil {
+		if err := json.MarshalWrite(w, &line); err != nil {
 			return err
 		}
 		separator = ",\n    "

@@ -108,6 +108,8 @@ func (t Text) composed() Text { return t.rewritten(norm.NFC.String) }
 func Fold(words string, ignoreCase bool) string {
 	if !ignoreCase {
 		return words
+	} else if !strings.ContainsFunc(words, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(words)
 	}
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, words)
 }

@@ -22,7 +22,7 @@ type Script struct {
 	// State has the values so far and the turns that were left out.
 	State evidence.TryState
 
-	testCase contract.TestCase
+	testCase *contract.TestCase
 	// turns are filled with the values so far.
 	turns   []contract.Turn
 	next    int
@@ -39,10 +39,13 @@ type Step struct {
 
 // New starts a try.
 func New(testCase contract.TestCase, runID string) *Script {
-	s := &Script{State: evidence.TryState{RunID: runID}, testCase: testCase}
+	s := &Script{State: evidence.TryState{RunID: runID}, testCase: &testCase}
 	s.turns = s.TestCase().AllTurns()
 	return s
 }
+
+// Clone is for a script that has heard nothing yet. It saves filling the turns again.
+func (s *Script) Clone() *Script { return new(*s) }
 
 // Next returns the turn to send and its index among all turns. There is none at the end, or once a value is missing.
 func (s *Script) Next() (index int, turn contract.Turn, ok bool) {
@@ -99,7 +102,7 @@ func (s *Script) Hear(said *answer.Answer) (step Step) {
 }
 
 // TestCase is the test case with the values so far. A placeholder that has none stays as it was written.
-func (s *Script) TestCase() contract.TestCase { return s.State.Fill(s.testCase) }
+func (s *Script) TestCase() contract.TestCase { return s.State.Fill(*s.testCase) }
 
 func ruleOnQuestion(condition contract.Condition, said *answer.Answer) criteria.Ruling {
 	waits := said.State() == a2a.InputRequired

@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -43,8 +44,17 @@ type walker struct {
 	kind nameKind
 }
 
+const usualDepth = 12
+
+var stacks = sync.Pool{New: func() any { return new([usualDepth]container) }}
+
 func (p *pass) walk(doc *document) {
-	w := walker{pass: p, doc: doc, stack: make([]container, 1, 12)}
+	stack := stacks.Get().(*[usualDepth]container)
+	defer func() {
+		clear(stack[:])
+		stacks.Put(stack)
+	}()
+	w := walker{pass: p, doc: doc, stack: stack[:1]}
 	text := doc.text
 	for at := 0; at < len(text); at++ {
 		switch b := text[at]; {
