@@ -10,11 +10,12 @@ import (
 )
 
 const (
-	// A commit costs far more than a row, so a group gathers for gatherStep, and for further steps while each brings
+	// A commit costs far more than a row, so a group gathers for leastSteps, and for further steps while each brings
 	// fastStep results. A judge that has fallen behind does without, since agents then wait for it.
-	gatherStep  = 15 * time.Millisecond
-	gatherSteps = 10
-	fastStep    = 10
+	gatherStep = 5 * time.Millisecond
+	leastSteps = 3
+	mostSteps  = 30
+	fastStep   = 3
 	// lull is the time without a commit after which a result is not expected to have company.
 	lull = 250 * time.Millisecond
 )
@@ -54,12 +55,12 @@ func (w *Worker) commit(ctx context.Context) {
 }
 
 func (w *Worker) awaitGroup() {
-	for range gatherSteps {
+	for step := 1; step <= mostSteps; step++ {
 		before := len(w.commits)
 		if before > largestGroup*3/4 {
 			return
 		}
-		if time.Sleep(gatherStep); len(w.commits) < before+fastStep {
+		if time.Sleep(gatherStep); step >= leastSteps && len(w.commits) < before+fastStep {
 			return
 		}
 	}

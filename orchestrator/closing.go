@@ -44,6 +44,10 @@ func (s *leaderSession) close(ctx context.Context, ending schedule.Ending) error
 	if err != nil || record.Phase != store.PhaseClosing {
 		return err
 	}
+	if record.Planned >= service.EarlyExportFrom {
+		// Whoever exports it as it runs can copy the last transcripts while it is signed.
+		s.announceSeal()
+	}
 	// Without a key, each attempt would fetch the card for nothing.
 	if _, err := s.keys.current(ctx); err != nil {
 		return health.SigningKey.Failed(err)

@@ -14,11 +14,7 @@ import (
 	"suncly/internal/service/export"
 )
 
-const (
-	exportsAtOnce = 8
-	// earlyExportFrom is the size from which transcripts are written while the attestation still runs.
-	earlyExportFrom = 2000
-)
+const exportsAtOnce = 8
 
 // tracked is one agent's way through a command. It ends with a failure, or with a summary.
 type tracked struct {
@@ -69,7 +65,7 @@ func (a *app) follow(ctx context.Context, client service.Service, all []*tracked
 			}
 			return t.row.Status.Closed()
 		})
-		if len(all) == 1 && len(open) == 1 && open[0].row.Planned >= earlyExportFrom {
+		if len(all) == 1 && len(open) == 1 && open[0].row.Planned >= service.EarlyExportFrom {
 			// An error here comes again at the end, and must not cut the attestation short.
 			_ = open[0].export.CatchUp(ctx, open[0].row.Recorded())
 		}

@@ -18,6 +18,8 @@ const (
 	// WatchBatch is the most ids in one Watch.
 	WatchBatch = 500
 	watchWait  = 200 * time.Millisecond
+	// EarlyExportFrom is the number of runs from which transcripts are written while the attestation still runs.
+	EarlyExportFrom = 2000
 )
 
 // The values that a Filter takes.

@@ -42,7 +42,8 @@ type Engine interface {
 	StoreChanged()
 	// StopTries returns once the runners that hold tries of the attestation have heard, or have stayed silent too long.
 	StopTries(ctx context.Context, id string)
-	// NextSeal returns a channel that is closed when this process next signs an attestation.
+	// NextSeal returns a channel that is closed when this process next signs an attestation, or starts on one of
+	// EarlyExportFrom runs or more.
 	NextSeal() <-chan struct{}
 	Progress(plan evidence.Plan) Progress
 	Workers() []message.Worker
