@@ -30,7 +30,8 @@ var parts = []struct {
 	{"size", (*bench).folderSize}, {"archive", (*bench).archiveSize}, {"agents", (*bench).manyAgents},
 	{"home", (*bench).fullHome}, {"fleet", (*bench).fleet}, {"idle", (*bench).idle},
 	{"web", (*bench).web},
-	{"streams", (*bench).streams}, {"replies", (*bench).replies}, {"backlog", (*bench).backlog},
+	{"streams", (*bench).streams}, {"replies", (*bench).replies}, {"spool", (*bench).spool},
+	{"backlog", (*bench).backlog},
 }
 
 func main() {

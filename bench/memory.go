@@ -108,6 +108,12 @@ func (b *bench) replies() error {
 	return b.pressure("peak memory, 64 replies of 8 MB at once", 8_000_000, evidence.Counts{Pass: 64})
 }
 
+// spool fails if the replies that had to wait for memory were late for it.
+func (b *bench) spool() error {
+	return b.pressure("peak memory, 64 replies of 15 MB at once, in 3 s", 15_000_000, evidence.Counts{Pass: 64},
+		"--latency-limit", "3s")
+}
+
 // backlog compares a judge that is up throughout with one that starts once all answers wait.
 func (b *bench) backlog() error {
 	const runs = 600
