@@ -69,8 +69,9 @@ func (t *turn) call(ctx context.Context, request a2a.Request, deadline time.Dura
 	x.stopClock()
 	x.wire.Fault = x.fault(ctx, err)
 	x.release(reply, err == nil, func() { cancel(nil) })
-	x.account.Work(x.try)
+	x.account.Parse(x.try, x.wire.Reply.Size())
 	t.reader.End(&x.wire)
+	x.account.Parsed()
 	t.record.Exchanges = append(t.record.Exchanges, x.wire)
 	return x.wire
 }

@@ -65,7 +65,7 @@ func (x *exchange) readWhole(body io.Reader, length int64) ([]byte, error) {
 	if x.stopClock(); len(blocks) == 1 {
 		return blocks[0], nil
 	}
-	x.account.Work(x.try)
+	x.account.Parse(x.try, len(blocks)*blockBytes)
 	return bytes.Join(blocks, nil), nil
 }
 

@@ -1,7 +1,9 @@
 package client
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -54,5 +56,26 @@ func TestASpooledReplyIsWholeAndKeepsItsTimeOnEveryInterface(t *testing.T) {
 		if problem := <-problems; problem != "" {
 			t.Error(problem)
 		}
+	}
+}
+
+func TestALargeTaskIsPolledWhileOthersAreRedacted(t *testing.T) {
+	memory := meter.New(64 << 20)
+	other, account := memory.Admit("other", 0), memory.Admit("x", 0)
+	other.TryGrow(8 << 20)
+	other.Work(t.Context())
+	agent := serve(t, func(w http.ResponseWriter, r received) {
+		if r.number == 3 {
+			completes(w, r)
+			return
+		}
+		write(w, r.task("WORKING")+strings.Repeat(" ", 300_000))
+	})
+	ctx, cancel := context.WithTimeout(account.Attach(t.Context()), 30*time.Second)
+	defer cancel()
+	spec := specFor(agent.URL)
+	try, _ := newClient(t, Options{}).Try(ctx, spec, Auth{}, nil)
+	if ending := a2a.Read(spec.Target, try.Turns[0]).Ending; ending != a2a.Answered || ctx.Err() != nil {
+		t.Errorf("%s after %d requests", ending, len(agent.calls()))
 	}
 }

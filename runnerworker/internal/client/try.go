@@ -18,6 +18,7 @@ import (
 	"suncly/internal/queue/message"
 	"suncly/internal/rules/answer"
 	"suncly/internal/rules/script"
+	"suncly/runnerworker/internal/meter"
 )
 
 // defaultTimeout applies to a job that names none.
@@ -58,23 +59,23 @@ func (c *Client) Try(
 	}
 	way := script.New(testCase, runID)
 	try.State = way.State
-	var previous a2a.Outcome
+	var previous thread
 	for i, filled, ok := way.Next(); ok; i, filled, ok = way.Next() {
 		input := spec.Turns[i]
 		input.Parts, input.TaskID = filled.Input.Parts, filled.Input.TaskID
-		if i > 0 && previous.Ending != a2a.Answered && !input.NewContext {
+		if i > 0 && !previous.answered && !input.NewContext {
 			break
 		}
-		var record a2a.Turn
-		record, previous = talk.turn(ctx, talk.message(input, previous), milliseconds(input.LatencyLimitMS))
-		try.Turns = append(try.Turns, record)
-		if i == 0 && previous.Ending == a2a.Unreachable {
+		record, outcome := talk.turn(ctx, talk.message(input, previous), milliseconds(input.LatencyLimitMS))
+		try.Turns, previous = append(try.Turns, record), threadOf(outcome)
+		if i == 0 && outcome.Ending == a2a.Unreachable {
 			// The whole try may be repeated, so nothing more of it may reach the agent.
-			try.Unanswered = previous.Detail
-			return try, previous.RetryAfter
+			try.Unanswered = outcome.Detail
+			return try, outcome.RetryAfter
 		}
 		var said *answer.Answer
 		if way.Listens() {
+			meter.From(ctx).Work(ctx)
 			var err error
 			if said, err = lastAnswer(spec.Target, try, redact); err != nil {
 				return try, 0 // It will be withheld.
@@ -107,21 +108,32 @@ func milliseconds(count int64) time.Duration {
 	return time.Duration(min(max(count, 0), limits.Timeout.Milliseconds())) * time.Millisecond
 }
 
+// thread is all that the next turn needs of an answer, whose content may be too large to keep parsed.
+type thread struct {
+	answered          bool
+	contextID, taskID string
+}
+
+func threadOf(outcome a2a.Outcome) thread {
+	next := thread{answered: outcome.Ending == a2a.Answered}
+	if task := outcome.Task; task != nil {
+		if next.contextID = task.ContextID; task.Status.State.Interrupted() {
+			next.taskID = task.ID
+		}
+	} else if outcome.Message != nil {
+		next.contextID = outcome.Message.ContextID
+	}
+	return next
+}
+
 // message ties a turn to the one before it.
-func (c *conversation) message(input message.Turn, previous a2a.Outcome) a2a.Request {
+func (c *conversation) message(input message.Turn, previous thread) a2a.Request {
 	request := a2a.Request{Call: a2a.CallSend, MessageID: newID(), Parts: input.Parts, OutputModes: input.OutputModes}
 	if c.spec.Streaming {
 		request.Call = a2a.CallStream
 	}
-	switch {
-	case input.NewContext:
-	case previous.Task != nil:
-		request.ContextID = previous.Task.ContextID
-		if previous.Task.Status.State.Interrupted() {
-			request.TaskID = previous.Task.ID
-		}
-	case previous.Message != nil:
-		request.ContextID = previous.Message.ContextID
+	if !input.NewContext {
+		request.ContextID, request.TaskID = previous.contextID, previous.taskID
 	}
 	request.TaskID = cmp.Or(input.TaskID, request.TaskID)
 	return request

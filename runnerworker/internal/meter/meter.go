@@ -1,8 +1,8 @@
 // Package meter keeps a runner's tries within its memory budget.
 //
-// A try is admitted with room for what its attestation's last replies took. Large replies are then held as they come,
-// and only a few at a time are parsed, redacted and encoded, which happens after the agent's time is taken. Only when
-// replies that nothing foretold fill the budget do large ones wait for room. Small ones never wait.
+// A try is admitted with room for what its attestation's last replies took. Large replies are then held as they come.
+// Only a few at a time are parsed and, apart from that, redacted and encoded, so that no poll waits for a redaction.
+// Only when replies that nothing foretold fill the budget do large ones wait for room. Small ones never wait.
 package meter
 
 import (
@@ -11,7 +11,6 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/sync/semaphore"
 
 	"suncly/internal/base/memory"
 )
@@ -19,7 +18,8 @@ import (
 const (
 	// smallBytes of replies are part of what any try takes.
 	smallBytes = 128 << 10
-	// workFactor is how many times their size replies take beyond it, while they are parsed, redacted and encoded.
+	// Replies take so many times their size beyond it while they are parsed, and while they are redacted and encoded.
+	parseFactor      = 4
 	workFactor       = 8
 	attestationsKept = 16384
 )
@@ -28,8 +28,7 @@ const (
 type Meter struct {
 	// limit bounds what the tries hold. Small ones may always have up to forSmall.
 	limit, forSmall int64
-	work            *semaphore.Weighted
-	workBytes       int64
+	parsing, work   stage
 	// expected holds the size of recent replies, for the attestations whose replies are large.
 	expected *lru.Cache[string, int64]
 
@@ -47,7 +46,7 @@ func New(budget memory.Budget) *Meter {
 	expected, _ := lru.New[string, int64](attestationsKept) // it fails only for a size under 1
 	return &Meter{
 		limit: budget.Share(9), forSmall: budget.Share(1), expected: expected, freed: make(chan struct{}),
-		work: semaphore.NewWeighted(budget.Share(3)), workBytes: budget.Share(3),
+		parsing: newStage(budget.Share(1)), work: newStage(budget.Share(3)),
 	}
 }
 
@@ -80,13 +79,11 @@ type Account struct {
 	base        int64
 	// used is what the try's replies take, and peak the most that they took. reserved is the meter's side of it.
 	used, peak, reserved int64
-	// working is its share of the memory for parsing.
-	working int64
+	// parsing and working are its shares of the meter's stages.
+	parsing, working int64
 	// The waits since the last request hold the agent up only if a poll follows.
-	forRoom, forWork time.Duration
-	stalled          time.Duration
-	// pollsLarge says that a poll followed a large reply.
-	pollsLarge bool
+	forRoom, forParsing time.Duration
+	stalled             time.Duration
 }
 
 type contextKey struct{}
@@ -152,47 +149,47 @@ func (a *Account) Stall(heldUp time.Duration) {
 	}
 }
 
-// Work waits for the memory to parse, redact and encode what has come. Call it while none of the agent's time runs.
-func (a *Account) Work(ctx context.Context) {
-	if a == nil || a.used <= smallBytes || a.working > 0 || withWork(a.used) <= a.reserved {
-		return
+// Parse waits for the memory to parse a reply that is whole, unless the try has it. Call Parsed after that.
+func (a *Account) Parse(ctx context.Context, replyBytes int) {
+	if a != nil && replyBytes > smallBytes && a.parsing == 0 {
+		began := time.Now()
+		a.parsing = a.meter.parsing.enter(ctx, parseFactor*int64(replyBytes))
+		a.forParsing += time.Since(began)
 	}
-	began, share := time.Now(), min(workFactor*a.used, a.meter.workBytes)
-	if a.meter.work.Acquire(ctx, share) == nil {
-		a.working = share
-	}
-	a.forWork = time.Since(began)
 }
 
-// withWork is the room in which a try works on its replies without a wait.
-func withWork(replyBytes int64) int64 { return (1 + workFactor) * replyBytes }
+// Parsed gives that memory back.
+func (a *Account) Parsed() {
+	if a != nil {
+		a.meter.parsing.leave(&a.parsing)
+	}
+}
+
+// Work waits for the memory to redact and encode what has come. Call it while none of the agent's time runs.
+func (a *Account) Work(ctx context.Context) {
+	if a != nil && a.used > smallBytes && a.working == 0 {
+		a.working = a.meter.work.enter(ctx, workFactor*a.used)
+	}
+}
 
 // Resume gives that memory back before a further request, and counts afresh from the bytes that the try keeps. It
-// returns how long Work waited while the turn's time ran on.
+// returns how long Parse waited while the turn's time ran on.
 func (a *Account) Resume(kept int, sameTurn bool) (waited time.Duration) {
 	if a == nil {
 		return 0
 	}
-	a.stopWork()
+	a.meter.work.leave(&a.working)
 	if sameTurn {
-		waited, a.stalled = a.forWork, a.stalled+a.forRoom+a.forWork
-		a.pollsLarge = a.pollsLarge || a.used > smallBytes
+		waited, a.stalled = a.forParsing, a.stalled+a.forRoom+a.forParsing
 	}
-	a.used, a.forRoom, a.forWork = int64(kept), 0, 0
+	a.used, a.forRoom, a.forParsing = int64(kept), 0, 0
 	return waited
-}
-
-func (a *Account) stopWork() {
-	if a.working > 0 {
-		a.meter.work.Release(a.working)
-		a.working = 0
-	}
 }
 
 // Spent notes the size of replies that a child process has worked on, for the attestation's next tries.
 func (a *Account) Spent(bytes int64) {
 	if a != nil && bytes > smallBytes {
-		a.peak = withWork(bytes)
+		a.peak = (1 + workFactor) * bytes
 	}
 }
 
@@ -215,14 +212,11 @@ func (a *Account) Reuse() bool {
 
 // Close gives everything back, and notes what the attestation's next tries will need.
 func (a *Account) Close() {
-	a.stopWork()
 	m := a.meter
+	m.parsing.leave(&a.parsing)
+	m.work.leave(&a.working)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if a.pollsLarge {
-		// A wait between polls is a stall, so the next tries take all their room before they start.
-		a.peak = withWork(a.peak)
-	}
 	if a.peak > 0 {
 		// One large reply among small ones is forgotten slowly.
 		before, _ := m.expected.Get(a.attestation)

@@ -12,7 +12,7 @@ import (
 
 const (
 	mib = 1 << 20
-	// budget lets tries hold 36 MiB, of which small ones always get 4, and leaves 12 MiB for work.
+	// budget lets tries hold 36 MiB, of which small ones always get 4, and leaves 4 MiB to parse and 12 for work.
 	budget = 64 * mib
 	base   = 100 << 10
 )
@@ -94,16 +94,16 @@ func TestUnforetoldRepliesPassTheLimitByOneAndAllEnd(t *testing.T) {
 	})
 }
 
-func TestAWaitForWorkIsAStallOnlyIfTheTurnGoesOn(t *testing.T) {
+func TestAWaitToParseIsAStallOnlyIfTheTurnGoesOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for sameTurn, want := range map[bool]time.Duration{false: 0, true: time.Minute} {
 			m := New(budget)
 			first, second := m.Admit("x", base), m.Admit("x", base)
 			first.TryGrow(2 * mib)
 			second.TryGrow(2 * mib)
-			first.Work(t.Context())
-			time.AfterFunc(time.Minute, first.Close)
-			second.Work(t.Context())
+			first.Parse(t.Context(), 2*mib)
+			time.AfterFunc(time.Minute, first.Parsed)
+			second.Parse(t.Context(), 2*mib)
 			expect.Equal(t, "stalled before a further request", second.Stalled(), 0)
 			expect.Equal(t, "stalls", [2]time.Duration{second.Resume(2*mib, sameTurn), second.Stalled()},
 				[2]time.Duration{want, want})
@@ -127,23 +127,17 @@ func TestAWaitForRoomIsAStallOnlyIfNothingReceivesOrAPollFollows(t *testing.T) {
 	})
 }
 
-func TestAfterALargeReplyWasPolledTheNextTriesNeverWait(t *testing.T) {
+func TestAPollNeverWaitsForARedaction(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := New(budget)
-		first := m.Admit("x", base)
-		first.TryGrow(mib)
-		first.Resume(mib, true)
-		first.Close()
-		next, other := admitAll(m, "x"), m.Admit("other", base)
-		expect.Equal(t, "tries at once", len(next), 3)
-		other.TryGrow(budget)
+		polled, other := m.Admit("x", base), m.Admit("other", base)
+		other.TryGrow(8 * mib)
 		other.Work(t.Context())
 		time.AfterFunc(time.Minute, other.Close)
-		for _, account := range next {
-			expect.Equal(t, "room", account.TryGrow(mib), true)
-			account.Work(t.Context())
-			expect.Equal(t, "the wait before a poll", account.Resume(mib, true), 0)
-		}
+		polled.TryGrow(mib)
+		polled.Parse(t.Context(), mib)
+		polled.Parsed()
+		expect.Equal(t, "the wait before a poll", polled.Resume(mib, true), 0)
 	})
 }
 
