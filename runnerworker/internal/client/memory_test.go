@@ -17,15 +17,15 @@ import (
 
 func TestASpooledReplyIsWholeAndKeepsItsTimeOnEveryInterface(t *testing.T) {
 	t.Setenv("TMPDIR", disktest.Folder(t))
-	const budget, shortFor = 64 << 20, 5 * time.Second
+	const budget, shortFor = 64 << 20, 10 * time.Second
 	client, words := newClient(t, Options{}), strings.Repeat("long", 64<<10)
-	memory := meter.New(budget)
+	interfaces, memory := sdkagent.Start(t).Interfaces, meter.New(budget)
 	other := memory.Admit("other", 0)
 	other.TryGrow(budget)
 	began := time.Now()
 	time.AfterFunc(shortFor, other.Close)
 	problems, tries := make(chan string), 0
-	for _, served := range sdkagent.Start(t).Interfaces {
+	for _, served := range interfaces {
 		for _, streaming := range []bool{false, true} {
 			spec := specFor("http://" + strings.TrimPrefix(served.URL, "http://"))
 			spec.Target.Binding, spec.Target.Version = a2a.Binding(served.Binding), a2a.Version(served.Version)

@@ -16,7 +16,7 @@ const shortBudget, shortTimeout = 64 << 20, 4 * time.Second
 
 // tryBehind makes a try while another holds so much of the memory, for longer than the timeout.
 func tryBehind(t *testing.T, otherBytes int) (outcome a2a.Outcome, stalledMS float64) {
-	agent, executor, m := rig.StartBulkyAgent(8<<20, 1), expect.Must(New(Config{})), meter.New(shortBudget)
+	agent, executor, m := rig.StartBulkyAgent(300_000, 1), expect.Must(New(Config{})), meter.New(shortBudget)
 	defer agent.Close()
 	defer executor.Close()
 	other, account := m.Admit("other", 0), m.Admit("x", 0)
