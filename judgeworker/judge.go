@@ -135,7 +135,7 @@ func (w *Worker) load(ctx context.Context, item *pending, stage subject.Stage) (
 		if stage == subject.Layer1 {
 			memory = w.layer1Memory
 		}
-		if item.releaseMemory, err = memory.reserve(ctx, size); err != nil {
+		if item.releaseMemory, err = memory.chunks.Reserve(ctx, size); err != nil {
 			return evidence.Try{}, err
 		}
 	}

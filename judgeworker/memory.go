@@ -1,10 +1,6 @@
 package judgeworker
 
 import (
-	"context"
-
-	"golang.org/x/sync/semaphore"
-
 	"suncly/internal/base/memory"
 	"suncly/internal/queue"
 )
@@ -15,22 +11,12 @@ const judgingFactor = 8
 // stageMemory is a stage's part of the judge's budget. Each has its own, so that a slow model holds up no Layer 1 work.
 type stageMemory struct {
 	// messages bounds the results that are held, and chunks those that are joined from chunks.
-	messages   *queue.ByteLimit
-	chunks     *semaphore.Weighted
-	chunkBytes int64
+	messages *queue.ByteLimit
+	chunks   memory.Pool
 }
 
 // newStageMemory gives half of so many sixteenths of the budget to each kind of result.
 func newStageMemory(budget memory.Budget, sixteenths int64) *stageMemory {
 	bytes := budget.Share(sixteenths) / 2 / judgingFactor
-	return &stageMemory{messages: queue.NewByteLimit(bytes), chunks: semaphore.NewWeighted(bytes), chunkBytes: bytes}
-}
-
-// reserve waits for room to join a result. One that is larger than all of it is judged alone.
-func (m *stageMemory) reserve(ctx context.Context, bytes int64) (release func(), err error) {
-	bytes = min(bytes, m.chunkBytes)
-	if err := m.chunks.Acquire(ctx, bytes); err != nil {
-		return nil, err
-	}
-	return func() { m.chunks.Release(bytes) }, nil
+	return &stageMemory{messages: queue.NewByteLimit(bytes), chunks: memory.NewPool(bytes)}
 }

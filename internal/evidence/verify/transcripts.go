@@ -15,9 +15,8 @@ import (
 	"sync/atomic"
 	"unique"
 
-	"golang.org/x/sync/semaphore"
-
 	"suncly/internal/base/limits"
+	"suncly/internal/base/memory"
 	"suncly/internal/base/plain"
 	"suncly/internal/evidence"
 	"suncly/internal/evidence/envelope"
@@ -37,7 +36,7 @@ var errChanged = errors.New("its SHA-256 is not the signed one, so it was change
 type transcriptCheck struct {
 	*verifier
 	judges *checks.Judges
-	memory *semaphore.Weighted
+	memory memory.Pool
 	// next is the place in the signed list that the next free worker takes.
 	next      atomic.Int64
 	olderRuns atomic.Int64
@@ -48,7 +47,7 @@ type transcriptCheck struct {
 
 // checkTranscripts fills in the data's runs, and reports whether every transcript is there and right.
 func (v *verifier) checkTranscripts(ctx context.Context) bool {
-	c := &transcriptCheck{verifier: v, memory: semaphore.NewWeighted(bytesAtOnce), faults: map[int]error{}}
+	c := &transcriptCheck{verifier: v, memory: memory.NewPool(bytesAtOnce), faults: map[int]error{}}
 	detail := plain.Count(len(v.signed.Transcripts), "transcript") + ", each as signed"
 	if v.data != nil {
 		c.judges = checks.JudgesOf(v.data.Cases)
@@ -88,10 +87,11 @@ func (c *transcriptCheck) work(ctx context.Context) {
 		}
 		file := c.signed.Transcripts[i]
 		err := c.read(folder.TranscriptPath(file.Name), limits.TranscriptBytes, func(r io.Reader, size int64) error {
-			if err := c.memory.Acquire(ctx, min(size, bytesAtOnce)); err != nil {
+			release, err := c.memory.Reserve(ctx, size)
+			if err != nil {
 				return err
 			}
-			defer c.memory.Release(min(size, bytesAtOnce))
+			defer release()
 			if err := readSigned(&buffer, r, size, file); err != nil || c.data == nil {
 				return err
 			}

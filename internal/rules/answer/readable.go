@@ -9,10 +9,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+func isASCII(words string) bool {
+	return !strings.ContainsFunc(words, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
 // Readable gives one spelling to text that looks the same. It stops short of NFKC, under which 10² would be 102.
 func Readable(words string) string {
 	words = strings.ReplaceAll(words, "\r\n", "\n")
-	if !strings.ContainsFunc(words, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if isASCII(words) {
 		return words
 	}
 	var plain strings.Builder

@@ -108,7 +108,7 @@ func (t Text) composed() Text { return t.rewritten(norm.NFC.String) }
 func Fold(words string, ignoreCase bool) string {
 	if !ignoreCase {
 		return words
-	} else if !strings.ContainsFunc(words, func(r rune) bool { return r > unicode.MaxASCII }) {
+	} else if isASCII(words) {
 		return strings.ToLower(words)
 	}
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, words)

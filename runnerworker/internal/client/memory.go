@@ -81,5 +81,5 @@ func (x *exchange) arrivalMS() float64 {
 	if x.body == nil || x.body.Arrived().IsZero() {
 		return x.nowMS()
 	}
-	return float64(x.body.Arrived().Sub(x.start).Microseconds()) / 1000
+	return inMS(x.body.Arrived().Sub(x.start))
 }

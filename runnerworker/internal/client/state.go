@@ -39,7 +39,7 @@ func (c *Client) readState(ctx context.Context, talk *conversation, requests []c
 	for _, after := range requests {
 		record, began := a2a.Exchange{Call: evidence.CallAfter}, time.Now()
 		record.Fault = talk.get(ctx, c.lock(talk.base, talk.auth, false), after.Get, &record)
-		record.DoneMS = float64(time.Since(began).Microseconds()) / 1000
+		record.DoneMS = inMS(time.Since(began))
 		// These replies are small enough not to be paused, but tell what the next tries will need.
 		meter.From(ctx).TryGrow(record.Reply.Size())
 		read = append(read, record)

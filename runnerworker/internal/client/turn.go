@@ -63,7 +63,9 @@ func (t *turn) elapsed() time.Duration {
 	return time.Since(t.start)
 }
 
-func (t *turn) nowMS() float64 { return float64(t.elapsed().Microseconds()) / 1000 }
+func (t *turn) nowMS() float64 { return inMS(t.elapsed()) }
+
+func inMS(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
 func duration(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond)) }
 

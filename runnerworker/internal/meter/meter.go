@@ -28,7 +28,7 @@ const (
 type Meter struct {
 	// limit bounds what the tries hold. Small ones may always have up to forSmall.
 	limit, forSmall int64
-	parsing, work   stage
+	parsing, work   memory.Pool
 	// expected holds the size of recent replies, for the attestations whose replies are large.
 	expected *lru.Cache[string, int64]
 
@@ -46,7 +46,7 @@ func New(budget memory.Budget) *Meter {
 	expected, _ := lru.New[string, int64](attestationsKept) // it fails only for a size under 1
 	return &Meter{
 		limit: budget.Share(9), forSmall: budget.Share(1), expected: expected, freed: make(chan struct{}),
-		parsing: newStage(budget.Share(1)), work: newStage(budget.Share(3)),
+		parsing: memory.NewPool(budget.Share(1)), work: memory.NewPool(budget.Share(3)),
 	}
 }
 
@@ -79,8 +79,8 @@ type Account struct {
 	base        int64
 	// used is what the try's replies take, and peak the most that they took. reserved is the meter's side of it.
 	used, peak, reserved int64
-	// parsing and working are its shares of the meter's stages.
-	parsing, working int64
+	// parsing and working give back its shares of the meter's pools. They are nil while it has none.
+	parsing, working func()
 	// The waits since the last request hold the agent up only if a poll follows.
 	forRoom, forParsing time.Duration
 	stalled             time.Duration
@@ -118,7 +118,7 @@ func (a *Account) reserve() (freed <-chan struct{}) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// One that others may be waiting for must not wait for them.
-	if m.bases+m.replies+a.used-a.reserved > m.limit && a.working == 0 {
+	if m.bases+m.replies+a.used-a.reserved > m.limit && a.working == nil {
 		if m.overdrawn != nil && m.overdrawn != a {
 			return m.freed
 		}
@@ -151,9 +151,9 @@ func (a *Account) Stall(heldUp time.Duration) {
 
 // Parse waits for the memory to parse a reply that is whole, unless the try has it. Call Parsed after that.
 func (a *Account) Parse(ctx context.Context, replyBytes int) {
-	if a != nil && replyBytes > smallBytes && a.parsing == 0 {
+	if a != nil && replyBytes > smallBytes && a.parsing == nil {
 		began := time.Now()
-		a.parsing = a.meter.parsing.enter(ctx, parseFactor*int64(replyBytes))
+		a.parsing, _ = a.meter.parsing.Reserve(ctx, parseFactor*int64(replyBytes)) // an abandoned try goes on without
 		a.forParsing += time.Since(began)
 	}
 }
@@ -161,14 +161,14 @@ func (a *Account) Parse(ctx context.Context, replyBytes int) {
 // Parsed gives that memory back.
 func (a *Account) Parsed() {
 	if a != nil {
-		a.meter.parsing.leave(&a.parsing)
+		release(&a.parsing)
 	}
 }
 
 // Work waits for the memory to redact and encode what has come. Call it while none of the agent's time runs.
 func (a *Account) Work(ctx context.Context) {
-	if a != nil && a.used > smallBytes && a.working == 0 {
-		a.working = a.meter.work.enter(ctx, workFactor*a.used)
+	if a != nil && a.used > smallBytes && a.working == nil {
+		a.working, _ = a.meter.work.Reserve(ctx, workFactor*a.used) // an abandoned try goes on without
 	}
 }
 
@@ -178,12 +178,19 @@ func (a *Account) Resume(kept int, sameTurn bool) (waited time.Duration) {
 	if a == nil {
 		return 0
 	}
-	a.meter.work.leave(&a.working)
+	release(&a.working)
 	if sameTurn {
 		waited, a.stalled = a.forParsing, a.stalled+a.forRoom+a.forParsing
 	}
 	a.used, a.forRoom, a.forParsing = int64(kept), 0, 0
 	return waited
+}
+
+func release(share *func()) {
+	if *share != nil {
+		(*share)()
+		*share = nil
+	}
 }
 
 // Spent notes the size of replies that a child process has worked on, for the attestation's next tries.
@@ -212,9 +219,9 @@ func (a *Account) Reuse() bool {
 
 // Close gives everything back, and notes what the attestation's next tries will need.
 func (a *Account) Close() {
+	release(&a.parsing)
+	release(&a.working)
 	m := a.meter
-	m.parsing.leave(&a.parsing)
-	m.work.leave(&a.working)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if a.peak > 0 {
