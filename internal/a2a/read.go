@@ -58,24 +58,32 @@ func (r *Reader) restoreChunks(x *Exchange) {
 	}
 }
 
-// Events reads the events that an exchange has gained since the last call.
-func (r *Reader) Events(x *Exchange) {
-	for ; r.eventsRead < len(x.Events) && !r.Settled(); r.eventsRead++ {
-		event := x.Events[r.eventsRead]
-		if r.eventsRead == 0 {
-			r.outcome.FirstEventMS, r.outcome.Status = event.AtMS, x.Status
+// Event reads the next event of an exchange that is still open, in a turn that is not settled.
+func (r *Reader) Event(x *Exchange, event Event) {
+	defer func() { r.eventsRead++ }()
+	if r.eventsRead == 0 {
+		r.outcome.FirstEventMS, r.outcome.Status = event.AtMS, x.Status
+	}
+	if event.Text == "[DONE]" {
+		return
+	}
+	r.body(x, event.Body, "an event")
+	if task := r.assembly.task; r.eventsRead == 0 && task != nil && task.Status.State.Interrupted() {
+		r.resumed = r.assembly.opened && x.namesTask()
+	} else if task != nil && !task.Status.State.Interrupted() {
+		r.resumed = false
+	}
+	r.outcome.LatencyMS, r.outcome.BusyUntilMS = event.AtMS, event.AtMS
+	r.settle()
+}
+
+// DropContent forgets all but the task's ids and state. The reader can still tell whether to go on, and no more.
+func (r *Reader) DropContent() {
+	if task := r.assembly.task; task != nil {
+		r.assembly = assembly{
+			task:   &Task{ID: task.ID, ContextID: task.ContextID, Status: Status{State: task.Status.State}},
+			opened: r.assembly.opened,
 		}
-		if event.Text == "[DONE]" {
-			continue
-		}
-		r.body(x, event.Body, "an event")
-		if task := r.assembly.task; r.eventsRead == 0 && task != nil && task.Status.State.Interrupted() {
-			r.resumed = r.assembly.opened && x.namesTask()
-		} else if task != nil && !task.Status.State.Interrupted() {
-			r.resumed = false
-		}
-		r.outcome.LatencyMS, r.outcome.BusyUntilMS = event.AtMS, event.AtMS
-		r.settle()
 	}
 }
 
@@ -87,7 +95,9 @@ func (r *Reader) End(x *Exchange) {
 	if x.Call == CallCancel || r.Settled() {
 		return
 	}
-	r.Events(x)
+	for r.eventsRead < len(x.Events) && !r.Settled() {
+		r.Event(x, x.Events[r.eventsRead])
+	}
 	r.eventsRead = 0
 	if r.Settled() {
 		return

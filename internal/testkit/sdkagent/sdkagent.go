@@ -29,10 +29,11 @@ type Agent struct {
 // Start serves the agent on loopback until the test ends.
 //
 // It answers "You said: " and the input, as an artifact in appended chunks. Input that starts with "ask:" makes it
-// ask for more first, and answer the next message of that task.
+// ask for more first, and answer the next message of that task. With "poll:", only a poll shows the task's end.
 func Start(t testing.TB) *Agent {
 	t.Helper()
-	handler := a2asrv.NewHandler(a2asrv.AgentExecutorFunc(execute), a2asrv.WithLogger(slog.New(slog.DiscardHandler)))
+	quiet := a2asrv.WithLogger(slog.New(slog.DiscardHandler))
+	handler := unhurried{a2asrv.NewHandler(a2asrv.AgentExecutorFunc(execute), quiet)}
 
 	mux := http.NewServeMux()
 	server := httptest.NewServer(mux)

@@ -16,7 +16,6 @@ import (
 	"suncly/internal/base/plain"
 	"suncly/internal/egress"
 	"suncly/internal/egress/origin"
-	"suncly/runnerworker/internal/meter"
 	"suncly/runnerworker/internal/spool"
 )
 
@@ -47,18 +46,22 @@ type exchange struct {
 	// delivered says that the agent has seen the request, if only to redirect it.
 	delivered bool
 	// try ends when the try is abandoned.
-	try     context.Context
-	account *meter.Account
-	// body is the reply's, once its headers have come.
-	body *spool.Body
+	try context.Context
+	// encoding is how the reply carries its payloads.
+	encoding encoding
+	// payload is the reply or the event that is coming.
+	payload *spool.Buffer
+	// deferredEvents and deferredReply hold what has come and is not in wire yet. They are nil without any.
+	deferredEvents, deferredReply *spool.Buffer
+	// repeated says that a poll had the same reply as the one before it.
+	repeated bool
 }
 
-// call makes one request, adds it to the record and has the reader read it.
-func (t *turn) call(ctx context.Context, request a2a.Request, deadline time.Duration) a2a.Exchange {
-	x := &exchange{
-		turn: t, deadline: deadline, wire: a2a.Exchange{Call: request.Call, SentMS: t.nowMS()},
-		try: ctx, account: meter.From(ctx),
-	}
+// call makes one request, adds it to the turn and has the reader read it.
+func (t *turn) call(ctx context.Context, request a2a.Request, deadline time.Duration) *exchange {
+	x := &exchange{turn: t, deadline: deadline, wire: a2a.Exchange{Call: request.Call, SentMS: t.nowMS()}, try: ctx}
+	x.payload = x.newBuffer()
+	t.account.Resume()
 	ctx, cancel := context.WithCancelCause(ctx)
 	x.timer = time.AfterFunc(egress.ConnectTimeout, func() { cancel(errTimeout) })
 	reply, err := x.send(ctx, request) //nolint:bodyclose // release closes it
@@ -69,11 +72,15 @@ func (t *turn) call(ctx context.Context, request a2a.Request, deadline time.Dura
 	x.stopClock()
 	x.wire.Fault = x.fault(ctx, err)
 	x.release(reply, err == nil, func() { cancel(nil) })
-	x.account.Parse(x.try, x.wire.Reply.Size())
 	t.reader.End(&x.wire)
-	x.account.Parsed()
-	t.record.Exchanges = append(t.record.Exchanges, x.wire)
-	return x.wire
+	if x.deferredReply != nil {
+		x.wire.Reply = a2a.Body{}
+		t.reader.DropContent()
+	}
+	x.payload.Free()
+	t.account.Resume()
+	t.exchanges = append(t.exchanges, x)
+	return x
 }
 
 // release gives a stream that was left a moment to end by itself, which saves its connection for the next try.
@@ -184,7 +191,7 @@ func (x *exchange) deliver(
 // connected starts the clocks, so that setting up a connection is not counted as the agent's time.
 func (x *exchange) connected() {
 	if !x.delivered {
-		if len(x.record.Exchanges) == 0 {
+		if len(x.exchanges) == 0 {
 			x.start = time.Now()
 		}
 		x.wire.SentMS = x.nowMS()

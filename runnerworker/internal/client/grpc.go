@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/binary"
@@ -23,6 +24,8 @@ import (
 	"suncly/internal/a2a"
 	"suncly/internal/base/canon"
 	"suncly/internal/base/limits"
+	"suncly/runnerworker/internal/outline"
+	"suncly/runnerworker/internal/spool"
 )
 
 // gRPC travels on the same guarded transport as the other bindings. The gRPC library reports a refused connection,
@@ -58,26 +61,26 @@ func (x *exchange) receiveGRPC(reply *http.Response, body *meteredReader) error 
 		delete(x.wire.Headers, "Grpc-Message")
 		delete(x.wire.Headers, "Grpc-Status-Details-Bin")
 	}()
-	var answer []byte
 	for {
-		message, err := readGRPCMessage(x.wire.Call, body)
+		prefix := make([]byte, grpcPrefixBytes)
+		_, err := io.ReadFull(body, prefix)
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		switch {
 		case err != nil:
 			return err
-		case len(message) > x.room:
-			return errTryBytes
-		case x.wire.Call == a2a.CallStream:
-			if !x.event(message) {
-				return nil
-			}
-		case answer != nil:
-			x.keepReply([]byte("more than one gRPC message"))
+		case x.payload.Len() > 0:
+			x.wire.Reply = a2a.Body{Text: "more than one gRPC message"}
 			return nil
-		default:
-			answer = message
+		}
+		if err := x.readGRPCMessage(prefix, body); err != nil {
+			return err
+		}
+		if x.wire.Call == a2a.CallStream {
+			if more, err := x.keepEvent(true); !more || err != nil {
+				return err
+			}
 		}
 	}
 	maps.Copy(x.wire.Headers, flatten(reply.Trailer))
@@ -86,36 +89,49 @@ func (x *exchange) receiveGRPC(reply *http.Response, body *meteredReader) error 
 		return newFault(a2a.FaultDropped, "the reply ended without a gRPC status")
 	}
 	if code != 0 {
-		if answer, err = grpcStatus(code, &x.wire); err != nil {
-			return err
-		}
+		status, err := grpcStatus(code, &x.wire)
+		x.wire.Reply = a2a.NewBody(status)
+		return cmp.Or(err, x.countHeaders(len(status)))
 	}
-	x.keepReply(answer)
-	return nil
+	if x.payload.Len() == 0 {
+		return nil
+	}
+	return x.keepReply()
 }
 
-// readGRPCMessage returns the next message as proto JSON, or a sentence in place of one that cannot be read.
-func readGRPCMessage(call a2a.Call, body *meteredReader) ([]byte, error) {
-	var prefix [grpcPrefixBytes]byte
-	if _, err := io.ReadFull(body, prefix[:]); err != nil {
-		return nil, err
-	}
+// readGRPCMessage makes the prefix and its message the payload.
+func (x *exchange) readGRPCMessage(prefix []byte, body *meteredReader) error {
 	size := int64(binary.BigEndian.Uint32(prefix[1:]))
 	if size > int64(body.left) {
-		return nil, body.excess
+		return body.excess
 	}
-	encoded := make([]byte, size)
-	if _, err := io.ReadFull(body, encoded); errors.Is(err, io.EOF) {
-		return nil, io.ErrUnexpectedEOF
-	} else if err != nil {
+	err := x.payload.Fill(io.MultiReader(bytes.NewReader(prefix), io.LimitReader(body, size)), grpcPrefixBytes+size)
+	if err == nil && int64(x.payload.Len()) < grpcPrefixBytes+size {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+var grpcEncoding = encoding{decodeGRPC, outlineGRPC}
+
+func outlineGRPC(call a2a.Call, frame *spool.Buffer) ([]byte, error) {
+	source, prefix := frame.Reader(), make([]byte, grpcPrefixBytes)
+	if _, err := io.ReadFull(source, prefix); err != nil {
 		return nil, err
 	}
-	if prefix[0] != 0 {
+	_, message := grpcTypes(call)
+	short, err := outline.Proto(source, frame.Len()-grpcPrefixBytes, message.ProtoReflect().Descriptor())
+	return append(prefix, short...), err
+}
+
+// decodeGRPC returns a message as proto JSON, or a sentence in place of one that cannot be read.
+func decodeGRPC(call a2a.Call, frame []byte) ([]byte, error) {
+	if frame[0] != 0 {
 		return []byte("a compressed gRPC message, though no compression was offered"), nil
 	}
 	_, message := grpcTypes(call)
 	var text jsontext.Value
-	err := proto.Unmarshal(encoded, message)
+	err := proto.Unmarshal(frame[grpcPrefixBytes:], message)
 	if err == nil {
 		text, err = protojson.Marshal(message)
 	}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -96,7 +97,14 @@ func newClient(t testing.TB, options Options) *Client {
 // expect makes a try and checks how its last turn ended.
 func expect(t *testing.T, client *Client, spec message.Spec, auth Auth, want a2a.Ending) (evidence.Try, a2a.Outcome) {
 	t.Helper()
-	try, _ := client.Try(t.Context(), spec, auth, nil)
+	return expectWithin(t.Context(), t, client, spec, auth, want)
+}
+
+func expectWithin(
+	ctx context.Context, t *testing.T, client *Client, spec message.Spec, auth Auth, want a2a.Ending,
+) (evidence.Try, a2a.Outcome) {
+	t.Helper()
+	try, _ := client.Try(ctx, spec, auth, nil)
 	outcome := a2a.Read(spec.Target, try.Turns[len(try.Turns)-1])
 	if outcome.Ending != want || (try.Unanswered != "") != (want == a2a.Unreachable) {
 		t.Fatalf("ended %s (%s), unanswered %q; want %s", outcome.Ending, outcome.Detail, try.Unanswered, want)

@@ -5,77 +5,213 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"suncly/internal/a2a"
+	"suncly/internal/base/limits"
+	"suncly/internal/evidence"
 	"suncly/internal/queue/message"
 	"suncly/internal/testkit/disktest"
 	"suncly/internal/testkit/sdkagent"
 	"suncly/runnerworker/internal/meter"
 )
 
-func TestASpooledReplyIsWholeAndKeepsItsTimeOnEveryInterface(t *testing.T) {
-	t.Setenv("TMPDIR", disktest.Folder(t))
-	const budget, shortFor = 64 << 20, 10 * time.Second
-	client, words := newClient(t, Options{}), strings.Repeat("long", 64<<10)
-	interfaces, memory := sdkagent.Start(t).Interfaces, meter.New(budget)
+const (
+	budget = 64 << 20
+	// roomBytes is the part of the budget that replies may hold.
+	roomBytes = budget / 16 * 9
+)
+
+// shortOfMemory returns a meter in which no large try can go on until relieve is called.
+func shortOfMemory(t *testing.T) (memory *meter.Meter, relieve func()) {
+	memory = meter.New(budget)
 	other := memory.Admit("other", 0)
-	other.TryGrow(budget)
-	began := time.Now()
-	time.AfterFunc(shortFor, other.Close)
-	problems, tries := make(chan string), 0
-	for _, served := range interfaces {
-		for _, streaming := range []bool{false, true} {
-			spec := specFor("http://" + strings.TrimPrefix(served.URL, "http://"))
-			spec.Target.Binding, spec.Target.Version = a2a.Binding(served.Binding), a2a.Version(served.Version)
-			spec.Streaming, spec.Turns = streaming, []message.Turn{say(words)}
-			account := memory.Admit("x", 0)
-			tries++
-			go func() {
-				try, _ := client.Try(account.Attach(t.Context()), spec, Auth{}, nil)
-				account.Close()
-				outcome := a2a.Read(spec.Target, try.Turns[0])
-				var answer strings.Builder
-				if outcome.Ending == a2a.Answered {
-					for _, part := range outcome.Task.Artifacts[0].Parts {
-						answer.WriteString(*part.Text)
-					}
-				}
-				if answer.String() == "You said: "+words && time.Since(began) >= shortFor &&
-					duration(outcome.LatencyMS) < shortFor && account.Stalled() == 0 {
-					problems <- ""
-					return
-				}
-				problems <- fmt.Sprintf("%+v, streaming %v: %s with %d bytes after %.0f ms, and a stall of %s",
-					spec.Target, streaming, outcome.Ending, answer.Len(), outcome.LatencyMS, account.Stalled())
-			}()
+	if err := other.Grow(t.Context(), budget); err != nil {
+		t.Fatal(err)
+	}
+	return memory, other.Close
+}
+
+// withAndWithoutRoom runs a test again with a try that must spool every byte, and can then load it at once.
+func withAndWithoutRoom(t *testing.T, name string, test func(context.Context, *testing.T)) {
+	t.Run(name, func(t *testing.T) { test(t.Context(), t) })
+	t.Run(name+", spooled", func(t *testing.T) {
+		t.Setenv("TMPDIR", disktest.Folder(t))
+		account := meter.New(budget).Admit("x", 0)
+		defer account.Close()
+		account.TryGrow(roomBytes)
+		test(account.Attach(t.Context()), t)
+	})
+}
+
+func answerOf(outcome a2a.Outcome) string {
+	var answer strings.Builder
+	if outcome.Ending == a2a.Answered {
+		for _, part := range outcome.Task.Artifacts[0].Parts {
+			answer.WriteString(*part.Text)
 		}
 	}
-	for range tries {
-		if problem := <-problems; problem != "" {
-			t.Error(problem)
+	return answer.String()
+}
+
+func TestASpooledReplyIsWholeAndKeepsItsTimeOnEveryInterface(t *testing.T) {
+	t.Setenv("TMPDIR", disktest.Folder(t))
+	const shortFor = 15 * time.Second
+	client, long := newClient(t, Options{}), strings.Repeat("long", 64<<10)
+	memory, relieve := shortOfMemory(t)
+	began := time.Now()
+	time.AfterFunc(shortFor, relieve)
+	var tries sync.WaitGroup
+	for _, served := range sdkagent.Start(t).Interfaces {
+		for _, streaming := range []bool{false, true} {
+			for polls, words := range []string{long, "poll:" + long} {
+				spec := specFor("http://" + strings.TrimPrefix(served.URL, "http://"))
+				spec.Target.Binding, spec.Target.Version = a2a.Binding(served.Binding), a2a.Version(served.Version)
+				spec.Streaming, spec.Turns = streaming, []message.Turn{say(words)}
+				account := memory.Admit("x", 0)
+				tries.Go(func() {
+					try, _ := client.Try(account.Attach(t.Context()), spec, Auth{}, nil)
+					account.Close()
+					outcome, calls := a2a.Read(spec.Target, try.Turns[0]), len(try.Turns[0].Exchanges)
+					if answerOf(outcome) != "You said: "+words || calls != 1+polls || time.Since(began) < shortFor ||
+						duration(outcome.LatencyMS) >= shortFor || account.Stalled() > 0 {
+						t.Errorf("%+v, streaming %v: %s with %d bytes after %d calls and %.0f ms, and a stall of %s",
+							spec.Target, streaming, outcome.Ending, len(answerOf(outcome)), calls, outcome.LatencyMS,
+							account.Stalled())
+					}
+				})
+			}
 		}
+	}
+	tries.Wait()
+}
+
+// bulky is a task with an artifact of so many bytes.
+func (r received) bulky(state string, bytes int) string {
+	artifacts := `"artifacts":[{"artifactId":"a","parts":[{"text":"` + strings.Repeat("x", bytes) + `"}]}],"status"`
+	return strings.Replace(r.task(state), `"status"`, artifacts, 1)
+}
+
+// tryWithin gives up on a try that waits for something which the test withholds.
+func tryWithin(t *testing.T, account *meter.Account, spec message.Spec) (evidence.Try, a2a.Outcome) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(account.Attach(t.Context()), 2*time.Minute)
+	defer cancel()
+	spec.TimeoutMS = time.Hour.Milliseconds()
+	return expectWithin(ctx, t, newClient(t, Options{}), spec, Auth{}, a2a.Answered)
+}
+
+func TestATaskIsFollowedToItsEndWithNoMemory(t *testing.T) {
+	// Together the polls are more than a try may keep, unless it sees that they repeat.
+	const replyBytes, polls = limits.TryBytes / 6, 7
+	for name, c := range map[string]struct {
+		streaming bool
+		// kept is how many exchanges the record has, and calls how many the agent sees.
+		kept, calls int
+		atWork      behaviour
+	}{
+		"repeated replies": {false, 4, polls + 2, func(w http.ResponseWriter, r received) {
+			write(w, r.bulky("WORKING", replyBytes))
+		}},
+		"growing replies": {false, 7, 7, func(w http.ResponseWriter, r received) {
+			write(w, r.bulky("WORKING", 20_000*r.number))
+		}},
+		"replies that are cut off": {false, 5, 5, func(w http.ResponseWriter, r received) {
+			write(w, r.bulky("WORKING", 300_000))
+			if r.number > 1 {
+				panic(http.ErrAbortHandler)
+			}
+		}},
+		"a stream of small events that breaks": {true, 2, 2, func(w http.ResponseWriter, r received) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			write(w, strings.Repeat("data: "+r.task("WORKING")+"\n\n", 5000))
+			panic(http.ErrAbortHandler)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("TMPDIR", disktest.Folder(t))
+			memory, relieve := shortOfMemory(t)
+			agent := serve(t, func(w http.ResponseWriter, r received) {
+				if r.number < c.calls {
+					c.atWork(w, r)
+					return
+				}
+				write(w, r.bulky("COMPLETED", 3))
+				relieve()
+			})
+			spec, account := specFor(agent.URL), memory.Admit("x", 0)
+			spec.Streaming = c.streaming
+			try, outcome := tryWithin(t, account, spec)
+			if kept := len(try.Turns[0].Exchanges); kept != c.kept || answerOf(outcome) != "xxx" || account.Stalled() > 0 {
+				t.Errorf("kept %d exchanges that end in %.9q, with a stall of %s", kept, answerOf(outcome), account.Stalled())
+			}
+		})
 	}
 }
 
 func TestALargeTaskIsPolledWhileOthersAreRedacted(t *testing.T) {
-	memory := meter.New(64 << 20)
-	other, account := memory.Admit("other", 0), memory.Admit("x", 0)
+	memory := meter.New(budget)
+	other := memory.Admit("other", 0)
 	other.TryGrow(8 << 20)
 	other.Work(t.Context())
 	agent := serve(t, func(w http.ResponseWriter, r received) {
-		if r.number == 3 {
-			completes(w, r)
+		if r.number < 3 {
+			write(w, r.bulky("WORKING", 300_000))
 			return
 		}
-		write(w, r.task("WORKING")+strings.Repeat(" ", 300_000))
+		completes(w, r)
+		other.Close()
 	})
-	ctx, cancel := context.WithTimeout(account.Attach(t.Context()), 30*time.Second)
-	defer cancel()
+	tryWithin(t, memory.Admit("x", 0), specFor(agent.URL))
+}
+
+func TestAWaitIsAStallOnlyIfTheAgentIsHeardAfterIt(t *testing.T) {
+	const shortFor = time.Second
+	padding := fmt.Sprintf(`"padding":%q,"status"`, strings.Repeat("x", 300_000))
+	for state, stalls := range map[string]bool{"WORKING": true, "COMPLETED": false} {
+		t.Run(state, func(t *testing.T) {
+			t.Setenv("TMPDIR", disktest.Folder(t))
+			memory, relieve := shortOfMemory(t)
+			agent := serve(t, func(w http.ResponseWriter, r received) {
+				if r.number > 1 {
+					completes(w, r)
+					return
+				}
+				// So much that is not content leaves the reply without an outline.
+				write(w, strings.Replace(r.task(state), `"status"`, padding, 1))
+				time.AfterFunc(shortFor, relieve)
+			})
+			account := memory.Admit("x", 0)
+			if tryWithin(t, account, specFor(agent.URL)); (account.Stalled() > 0) != stalls {
+				t.Errorf("a stall of %s", account.Stalled())
+			}
+		})
+	}
+}
+
+func TestAConversationEndsAtAFaultThatOnlyTheWholeReplyShows(t *testing.T) {
+	agent := serve(t, func(w http.ResponseWriter, r received) {
+		write(w, strings.Replace(r.bulky("INPUT_REQUIRED", 300_000), `"text"`, `"url":"u","text"`, 1))
+	})
 	spec := specFor(agent.URL)
-	try, _ := newClient(t, Options{}).Try(ctx, spec, Auth{}, nil)
-	if ending := a2a.Read(spec.Target, try.Turns[0]).Ending; ending != a2a.Answered || ctx.Err() != nil {
-		t.Errorf("%s after %d requests", ending, len(agent.calls()))
+	spec.Turns = append(spec.Turns, say("never sent"))
+	if expect(t, newClient(t, Options{}), spec, Auth{}, a2a.Malformed); len(agent.calls()) != 1 {
+		t.Errorf("%d calls", len(agent.calls()))
+	}
+}
+
+func TestAnAbandonedTryRecordsNoOutline(t *testing.T) {
+	t.Setenv("TMPDIR", disktest.Folder(t))
+	memory, _ := shortOfMemory(t)
+	ctx, abandon := context.WithCancel(memory.Admit("x", 0).Attach(t.Context()))
+	agent := serve(t, func(w http.ResponseWriter, r received) {
+		write(w, r.bulky("COMPLETED", 300_000))
+		time.AfterFunc(time.Second, abandon)
+	})
+	try, _ := expectWithin(ctx, t, newClient(t, Options{}), specFor(agent.URL), Auth{}, a2a.Dropped)
+	if reply := try.Turns[0].Exchanges[0].Reply; reply.Size() > 0 {
+		t.Errorf("recorded %.200s", reply.JSON)
 	}
 }

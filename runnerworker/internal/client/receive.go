@@ -2,65 +2,103 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"strings"
 
 	"suncly/internal/a2a"
 	"suncly/internal/base/limits"
+	"suncly/runnerworker/internal/outline"
 	"suncly/runnerworker/internal/spool"
 )
+
+// encoding is how a reply carries its payloads.
+type encoding struct {
+	// decode returns a payload as it is recorded.
+	decode  func(call a2a.Call, raw []byte) ([]byte, error)
+	outline func(call a2a.Call, payload *spool.Buffer) ([]byte, error)
+}
+
+var (
+	plainEncoding = encoding{func(_ a2a.Call, raw []byte) ([]byte, error) { return raw, nil }, outlineJSON}
+	eventEncoding = encoding{func(_ a2a.Call, raw []byte) ([]byte, error) { return bytes.TrimSpace(raw), nil }, outlineJSON}
+)
+
+func outlineJSON(_ a2a.Call, payload *spool.Buffer) ([]byte, error) {
+	return outline.JSON(payload.Reader())
+}
 
 // receive records a reply. Of one that is cut short it keeps whole events only: the redactor could not recognise
 // half a secret.
 func (x *exchange) receive(reply *http.Response) error {
+	headerBytes := 0
 	for name, value := range x.wire.Headers {
-		x.room -= len(name) + len(value)
+		headerBytes += len(name) + len(value)
 	}
-	x.body = spool.NewBody(reply.Body, spoolBytes)
-	reply.Body = x.body
-	defer func() { x.account.Stall(x.body.HeldUp()) }()
-	body := &meteredReader{source: countedBody{x}, left: min(limits.ReplyBytes, x.room), excess: errReplyBytes}
+	if err := x.countHeaders(headerBytes); err != nil {
+		return err
+	}
+	body := &meteredReader{source: reply.Body, left: min(limits.ReplyBytes, x.room), excess: errReplyBytes}
 	if x.room < limits.ReplyBytes {
 		body.excess = errTryBytes
 	}
 	media := strings.ToLower(reply.Header.Get("Content-Type"))
 	switch ok := reply.StatusCode/100 == 2; {
 	case ok && x.spec.Target.Binding == a2a.GRPC && strings.HasPrefix(media, "application/grpc"):
+		x.encoding = grpcEncoding
 		return x.receiveGRPC(reply, body)
 	case ok && x.wire.Call == a2a.CallStream && strings.HasPrefix(media, "text/event-stream"):
-		return readEvents(body, x.event)
+		x.encoding = eventEncoding
+		return readEvents(body, x.payload, x.keepEvent)
 	case reply.ContentLength > int64(body.left):
 		return body.excess
 	}
-	whole, err := x.readWhole(body, reply.ContentLength)
+	x.encoding = plainEncoding
+	if err := x.payload.Fill(body, reply.ContentLength); err != nil {
+		return err
+	}
+	if packed := reply.Header.Get("Content-Encoding"); packed != "" && !strings.EqualFold(packed, "identity") {
+		if first, err := io.ReadAll(io.LimitReader(x.payload.Reader(), 1)); string(first) != "{" {
+			return cmp.Or(err, newFault(a2a.FaultDropped, "the reply has a Content-Encoding that was not asked for"))
+		}
+	}
+	return x.keepReply()
+}
+
+// keepReply leaves the preview of a reply that it defers in the record, until the reader has seen it.
+func (x *exchange) keepReply() error {
+	x.stopClock()
+	text, err := x.preview()
 	if err != nil {
 		return err
 	}
-	encoding := reply.Header.Get("Content-Encoding")
-	if encoding != "" && !strings.EqualFold(encoding, "identity") && !bytes.HasPrefix(whole, []byte("{")) {
-		return newFault(a2a.FaultDropped, "the reply has a Content-Encoding that was not asked for")
+	if x.wire.Reply = a2a.NewBody(text); x.mustDefer(parsedFactor * x.wire.Reply.Size()) {
+		return x.deferReply()
 	}
-	x.keepReply(whole)
+	x.room -= x.wire.Reply.Size()
 	return nil
 }
 
-func (x *exchange) keepReply(raw []byte) {
-	x.stopClock()
-	x.wire.Reply = a2a.NewBody(raw)
-	x.room -= x.wire.Reply.Size()
-}
-
-// event records one event, and reports whether the stream is still of interest.
-func (x *exchange) event(data []byte) (more bool) {
-	x.wire.Events = append(x.wire.Events, a2a.Event{AtMS: x.arrivalMS(), Body: a2a.NewBody(data)})
-	x.room -= len(data)
-	x.reader.Events(&x.wire)
-	if x.reader.Settled() {
-		return false
+// keepEvent reports whether the stream is still of interest. closed is false for an event that its end may have cut.
+func (x *exchange) keepEvent(closed bool) (more bool, err error) {
+	defer x.account.Resume()
+	defer x.payload.Free()
+	event := a2a.Event{AtMS: x.arrivalMS()}
+	text, err := x.preview()
+	if err != nil || len(text) == 0 {
+		return err == nil, err
 	}
-	x.grow((parsedFactor-1)*len(data) + eventBytes)
-	return true
+	// Servers forget the blank line after their last event; whole JSON shows that nothing was lost.
+	if event.Body = a2a.NewBody(text); !closed && event.JSON == nil {
+		return false, io.ErrUnexpectedEOF
+	}
+	x.reader.Event(&x.wire, event)
+	if x.mustDefer(parsedFactor*len(text) + eventBytes) {
+		return !x.reader.Settled(), x.deferEvent(event.AtMS)
+	}
+	x.wire.Events, x.room = append(x.wire.Events, event), x.room-len(text)
+	return !x.reader.Settled(), nil
 }
 
 var (

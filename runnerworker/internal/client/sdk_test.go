@@ -1,6 +1,7 @@
 package client
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http/httptest"
@@ -24,21 +25,18 @@ func TestOfficialSDKOnEveryInterface(t *testing.T) {
 	rich.Parts = append(rich.Parts, a2a.Part{Data: []byte(`{"n":1}`)}, a2a.Part{Raw: "aGVsbG8=", Filename: "a.txt", MediaType: "text/plain"})
 	for _, served := range interfaces {
 		for _, streaming := range []bool{false, true} {
-			t.Run(fmt.Sprint(served.Binding, " ", served.Version, " streaming ", streaming), func(t *testing.T) {
+			name := fmt.Sprint(served.Binding, " ", served.Version, " streaming ", streaming)
+			withAndWithoutRoom(t, name, func(ctx context.Context, t *testing.T) {
 				spec := specFor("http://" + strings.TrimPrefix(served.URL, "http://"))
 				spec.Target.Binding, spec.Target.Version, spec.Streaming = a2a.Binding(served.Binding), a2a.Version(served.Version), streaming
 				spec.Turns = []message.Turn{say("ask: what?"), rich}
-				try, last := expect(t, client, spec, Auth{}, a2a.Answered)
+				try, last := expectWithin(ctx, t, client, spec, Auth{}, a2a.Answered)
 				first := a2a.Read(spec.Target, try.Turns[0])
 				if first.Task.Status.State != a2a.InputRequired || first.Task.ID != last.Task.ID || len(last.Findings) > 0 || (last.FirstEventMS > 0) != streaming {
 					t.Fatalf("first %+v, last %+v", first, last)
 				}
-				var answer strings.Builder
-				for _, part := range last.Task.Artifacts[0].Parts {
-					answer.WriteString(*part.Text)
-				}
-				if want := `You said: hi [data {"n":1}] [file a.txt text/plain 5 bytes]`; answer.String() != want {
-					t.Errorf("answer %q", answer.String())
+				if want := `You said: hi [data {"n":1}] [file a.txt text/plain 5 bytes]`; answerOf(last) != want {
+					t.Errorf("answer %q", answerOf(last))
 				}
 
 				base, _ := admit(spec)
@@ -51,7 +49,7 @@ func TestOfficialSDKOnEveryInterface(t *testing.T) {
 				}
 
 				spec.Turns = []message.Turn{{Parts: rich.Parts, TaskID: "unknown"}}
-				if _, got := expect(t, client, spec, Auth{}, a2a.Errored); got.Error == nil || got.Error.Code != a2a.CodeTaskNotFound {
+				if _, got := expectWithin(ctx, t, client, spec, Auth{}, a2a.Errored); got.Error == nil || got.Error.Code != a2a.CodeTaskNotFound {
 					t.Errorf("an unknown task gave %+v", got)
 				}
 			})

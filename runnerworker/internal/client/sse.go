@@ -6,76 +6,97 @@ import (
 	"errors"
 	"io"
 
-	"suncly/internal/a2a"
+	"suncly/runnerworker/internal/spool"
 )
 
-// readEvents passes the data of each server-sent event to keep, until keep wants no more or the stream ends.
-func readEvents(stream io.Reader, keep func(data []byte) (more bool)) error {
+// pieceBytes is the most of a line that is held at a time.
+const pieceBytes = 4096
+
+// readEvents collects the data of each server-sent event and calls keep, until keep wants no more or the stream ends.
+// closed says that a blank line followed the event.
+func readEvents(stream io.Reader, data *spool.Buffer, keep func(closed bool) (more bool, err error)) error {
 	lines := lineReader{source: bufio.NewReader(stream)}
-	var data []byte
-	var heartbeat bool
+	heartbeat := false
 	for first := true; ; first = false {
-		line, err := lines.next()
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
+		line := lines.next()
 		if first {
 			line = bytes.TrimPrefix(line, []byte("\ufeff"))
 		}
-		switch field, value, _ := bytes.Cut(line, []byte(":")); string(field) {
+		blank := len(line) == 0
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		into := io.Discard
+		switch string(field) {
 		case "data":
-			data = append(append(data, bytes.TrimPrefix(value, []byte(" "))...), '\n')
+			into = data
 		case "event":
 			name := string(bytes.TrimSpace(value))
 			heartbeat = name == "ping" || name == "heartbeat" || name == "keepalive" || name == "keep-alive"
 		}
-		if len(line) > 0 && err == nil {
+		if err := lines.copyRest(into, bytes.TrimPrefix(value, []byte(" "))); err != nil {
+			return err
+		}
+		if !blank && lines.err == nil {
 			continue
 		}
-		event := bytes.TrimSpace(data)
-		if len(event) > 0 && !heartbeat {
-			// Servers forget the blank line after their last event; whole JSON shows that nothing was lost.
-			if err != nil && a2a.NewBody(event).JSON == nil {
-				return io.ErrUnexpectedEOF
-			}
-			if !keep(event) {
-				return nil
+		if data.Len() > 0 && !heartbeat {
+			if more, err := keep(lines.err == nil); !more || err != nil {
+				return err
 			}
 		}
-		if err != nil {
+		if lines.err != nil {
 			return nil //nolint:nilerr // the stream came to its end
 		}
-		data, heartbeat = nil, false
+		data.Free()
+		heartbeat = false
 	}
 }
 
 // lineReader splits at LF, CRLF or CR. It never waits to see what follows a CR, which would hold an event back.
 type lineReader struct {
-	source  *bufio.Reader
-	line    []byte
-	afterCR bool
+	source *bufio.Reader
+	piece  []byte
+	// midLine says that the line goes on after the last piece.
+	midLine, afterCR bool
+	// err ended the stream.
+	err error
 }
 
-// next returns a line that is valid until the next call. With an error it returns the unfinished one.
-func (l *lineReader) next() ([]byte, error) {
-	l.line = l.line[:0]
-	for {
-		if _, err := l.source.Peek(1); err != nil {
-			return l.line, err
+// next returns a line or a piece of one, which is valid until the next call.
+func (l *lineReader) next() []byte {
+	l.piece, l.midLine = l.piece[:0], false
+	for len(l.piece) < pieceBytes {
+		if _, l.err = l.source.Peek(1); l.err != nil {
+			return l.piece
 		}
 		// Peek and Discard cannot fail on bytes that are buffered.
-		chunk, _ := l.source.Peek(l.source.Buffered())
+		chunk, _ := l.source.Peek(min(l.source.Buffered(), pieceBytes-len(l.piece)))
 		end := bytes.IndexAny(chunk, "\r\n")
 		if end < 0 {
-			l.line, l.afterCR = append(l.line, chunk...), false
+			l.piece, l.afterCR = append(l.piece, chunk...), false
 			_, _ = l.source.Discard(len(chunk))
 			continue
 		}
 		endsCRLF := l.afterCR && end == 0 && chunk[0] == '\n'
-		l.line, l.afterCR = append(l.line, chunk[:end]...), chunk[end] == '\r'
+		l.piece, l.afterCR = append(l.piece, chunk[:end]...), chunk[end] == '\r'
 		_, _ = l.source.Discard(end + 1)
 		if !endsCRLF {
-			return l.line, nil
+			return l.piece
 		}
 	}
+	l.midLine = true
+	return l.piece
+}
+
+// copyRest writes what is left of the last piece, then of its line, and a line feed. The stream's end is no error.
+func (l *lineReader) copyRest(into io.Writer, left []byte) error {
+	for ; l.midLine; left = l.next() {
+		if _, err := into.Write(left); err != nil {
+			return err
+		}
+	}
+	if l.err != nil && !errors.Is(l.err, io.EOF) {
+		return l.err
+	}
+	_, err := into.Write(append(left, '\n'))
+	return err
 }

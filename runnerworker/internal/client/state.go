@@ -15,7 +15,6 @@ import (
 	"suncly/internal/contract"
 	"suncly/internal/evidence"
 	"suncly/internal/rules/answer"
-	"suncly/runnerworker/internal/meter"
 )
 
 // Redact returns a try as it will be recorded.
@@ -36,14 +35,16 @@ func lastAnswer(target a2a.Interface, try evidence.Try, redact Redact) (*answer.
 
 // readState makes the requests that follow the conversation.
 func (c *Client) readState(ctx context.Context, talk *conversation, requests []contract.After) (read []a2a.Exchange) {
+	bytes := 0
 	for _, after := range requests {
+		talk.account.Resume()
 		record, began := a2a.Exchange{Call: evidence.CallAfter}, time.Now()
 		record.Fault = talk.get(ctx, c.lock(talk.base, talk.auth, false), after.Get, &record)
 		record.DoneMS = inMS(time.Since(began))
-		// These replies are small enough not to be paused, but tell what the next tries will need.
-		meter.From(ctx).TryGrow(record.Reply.Size())
-		read = append(read, record)
+		read, bytes = append(read, record), bytes+record.Reply.Size()
 	}
+	// These replies are small enough not to be spooled, but tell what the next tries will need.
+	_ = talk.account.Grow(ctx, bytes) // an abandoned try goes on without
 	return read
 }
 

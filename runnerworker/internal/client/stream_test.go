@@ -1,6 +1,7 @@
 package client
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"testing"
@@ -24,12 +25,14 @@ func TestAStreamWithoutItsFirstChunkIsComparedWithTheStoredTask(t *testing.T) {
 				r.result(`{"artifactUpdate":{"taskId":"t","append":`+c.appended+`,"artifact":{"artifactId":"a","parts":[{"text":" 7"}]}}}`),
 				r.result(`{"statusUpdate":{"taskId":"t","status":{"state":"TASK_STATE_COMPLETED"}}}`))
 		})
-		spec := specFor(agent.URL)
-		spec.Streaming = true
-		try, outcome := expect(t, newClient(t, Options{}), spec, Auth{}, a2a.Answered)
-		if len(outcome.Task.Artifacts[0].Parts) != c.parts || len(agent.calls()) != c.calls || len(outcome.Findings) != c.findings ||
-			outcome.LatencyMS != try.Turns[0].Exchanges[0].Events[2].AtMS {
-			t.Errorf("%+v: %d calls gave %+v", c, len(agent.calls()), outcome)
-		}
+		withAndWithoutRoom(t, fmt.Sprint(c), func(ctx context.Context, t *testing.T) {
+			spec, before := specFor(agent.URL), len(agent.calls())
+			spec.Streaming = true
+			try, outcome := expectWithin(ctx, t, newClient(t, Options{}), spec, Auth{}, a2a.Answered)
+			if calls := len(agent.calls()) - before; len(outcome.Task.Artifacts[0].Parts) != c.parts || calls != c.calls ||
+				len(outcome.Findings) != c.findings || outcome.LatencyMS != try.Turns[0].Exchanges[0].Events[2].AtMS {
+				t.Errorf("%d calls gave %+v", calls, outcome)
+			}
+		})
 	}
 }

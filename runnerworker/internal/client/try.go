@@ -33,7 +33,8 @@ type conversation struct {
 	session   session
 	timeout   time.Duration
 	// room is how many more bytes of replies the try may keep.
-	room int
+	room    int
+	account *meter.Account
 }
 
 // Try holds one conversation with the agent and returns its record, unredacted. retryAfter is the wait that the agent
@@ -52,6 +53,7 @@ func (c *Client) Try(
 	talk := &conversation{
 		spec: spec, base: base, auth: auth, transport: c.lock(base, auth, spec.Target.Binding == a2a.GRPC),
 		timeout: cmp.Or(milliseconds(spec.TimeoutMS), defaultTimeout), room: limits.TryBytes, session: newSession(base),
+		account: meter.From(ctx),
 	}
 	testCase, runID := spec.TestCase(), ""
 	if testCase.HasState() {
@@ -75,7 +77,7 @@ func (c *Client) Try(
 		}
 		var said *answer.Answer
 		if way.Listens() {
-			meter.From(ctx).Work(ctx)
+			talk.account.Work(ctx)
 			var err error
 			if said, err = lastAnswer(spec.Target, try, redact); err != nil {
 				return try, 0 // It will be withheld.

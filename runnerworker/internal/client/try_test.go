@@ -15,6 +15,7 @@ import (
 	"suncly/internal/a2a"
 	"suncly/internal/base/limits"
 	"suncly/internal/queue/message"
+	"suncly/runnerworker/internal/spool"
 )
 
 func TestMisbehaviour(t *testing.T) {
@@ -76,13 +77,22 @@ func TestMisbehaviour(t *testing.T) {
 			}
 			events(w, "data: "+r.task("WORKING")+"\n\ndata: {\"json")
 		}},
+		"a large event, cut off": {a2a.Dropped, 1, true, func(w http.ResponseWriter, r received) {
+			events(w, "data: "+r.bulky("COMPLETED", 300_000)[:200_000])
+		}},
+		"a large last event, not closed": {a2a.Answered, 1, true, func(w http.ResponseWriter, r received) {
+			events(w, "event: ping\ndata: "+r.bulky("FAILED", 300_000)+"x\n\ndata: "+r.bulky("COMPLETED", 300_000))
+		}},
+		"a large error page": {a2a.Errored, 1, false, func(w http.ResponseWriter, _ received) {
+			http.Error(w, strings.Repeat("<p>Sorry</p>", 30_000), http.StatusInternalServerError)
+		}},
 		"stream without events": {a2a.Malformed, 1, true, func(w http.ResponseWriter, _ received) { events(w, ": hello\n\n") }},
 	} {
-		t.Run(name, func(t *testing.T) {
+		withAndWithoutRoom(t, name, func(ctx context.Context, t *testing.T) {
 			agent := serve(t, c.behave)
 			spec := specFor(agent.URL)
 			spec.Streaming = c.streaming
-			expect(t, newClient(t, Options{}), spec, Auth{}, c.want)
+			expectWithin(ctx, t, newClient(t, Options{}), spec, Auth{}, c.want)
 			if got := len(agent.calls()); got != c.calls {
 				t.Errorf("%d calls, want %d", got, c.calls)
 			}
@@ -175,7 +185,11 @@ func TestConversation(t *testing.T) {
 }
 
 func eventsOf(stream io.Reader) (events []string) {
-	_ = readEvents(stream, func(data []byte) bool { events = append(events, string(data)); return true })
+	data := spool.NewBuffer(nil, nil, nil)
+	_ = readEvents(stream, data, func(bool) (bool, error) {
+		events = append(events, strings.TrimSpace(string(data.Bytes())))
+		return true, nil
+	})
 	return events
 }
 
@@ -191,6 +205,7 @@ func TestEventFraming(t *testing.T) {
 
 func FuzzEventsDoNotDependOnPackets(f *testing.F) {
 	f.Add([]byte("data: a\r\ndata: b\r\n\r\n:c\rdata: 1\r\r"))
+	f.Add([]byte("data:" + strings.Repeat("a", pieceBytes-len("data:")) + "\r\ndata: b\n\n"))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		if whole, split := eventsOf(bytes.NewReader(stream)), eventsOf(iotest.OneByteReader(bytes.NewReader(stream))); !slices.Equal(whole, split) {
 			t.Errorf("%q and %q", whole, split)

@@ -1,12 +1,11 @@
 package client
 
 import (
-	"bytes"
 	"context"
-	"slices"
 	"time"
 
 	"suncly/internal/a2a"
+	"suncly/runnerworker/internal/spool"
 )
 
 const (
@@ -27,33 +26,50 @@ const (
 // turn is one message and the following of its task.
 type turn struct {
 	*conversation
-	reader *a2a.Reader
-	record a2a.Turn
+	reader    *a2a.Reader
+	exchanges []*exchange
 	// start is when the message had a connection to go out on.
 	start time.Time
 	// timeout is the conversation's, and any time for which the runner made this turn wait.
 	timeout time.Duration
+	// paused is that wait since the last payload came.
+	paused      time.Duration
+	headerBytes int
+	// deferring is set once a payload is deferred. owed is what deferred events will take beyond their bytes.
+	deferring bool
+	owed      int
+	file      spool.File
 }
 
 func (c *conversation) turn(ctx context.Context, message a2a.Request, limit time.Duration) (a2a.Turn, a2a.Outcome) {
 	t := &turn{conversation: c, reader: a2a.NewReader(c.spec.Target), timeout: c.timeout}
-	t.resume(ctx)
-	sent := t.call(ctx, message, c.timeout)
-	t.record.TimedOut = sent.Fault != nil && sent.Fault.Kind == a2a.FaultTimeout
-	if !t.reader.Settled() && !t.record.TimedOut {
-		t.follow(ctx, limit)
+	defer t.file.Close()
+	sent := t.call(ctx, message, c.timeout).wire
+	timedOut := sent.Fault != nil && sent.Fault.Kind == a2a.FaultTimeout
+	if !t.reader.Settled() && !timedOut {
+		timedOut = t.follow(ctx, limit)
 	}
+	t.cancelUnfinished(ctx)
+	t.catchUp(ctx)
 	if t.reader.MayLackChunks() {
 		poll := a2a.Request{Call: a2a.CallGet, TaskID: t.reader.Outcome(false).Task.ID}
 		t.call(ctx, poll, t.elapsed()+lastPollGrace)
+		t.catchUp(ctx)
 	}
-	outcome := t.reader.Outcome(t.record.TimedOut)
+	record := a2a.Turn{Exchanges: make([]a2a.Exchange, len(t.exchanges)), TimedOut: timedOut}
+	for i, x := range t.exchanges {
+		record.Exchanges[i] = x.wire
+	}
+	return record, t.reader.Outcome(timedOut)
+}
+
+func (t *turn) cancelUnfinished(ctx context.Context) {
+	outcome := t.reader.Outcome(false)
 	if outcome.Ending != a2a.Answered && outcome.Task != nil && !outcome.Task.Status.State.Terminal() {
 		brief, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 		defer stop()
 		t.call(brief, a2a.Request{Call: a2a.CallCancel, TaskID: outcome.Task.ID}, t.elapsed()+cancelTimeout)
 	}
-	return t.record, outcome
 }
 
 func (t *turn) elapsed() time.Duration {
@@ -70,48 +86,32 @@ func inMS(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 func duration(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond)) }
 
 // follow polls the task until it ends, the time is up or the agent stays out of reach.
-func (t *turn) follow(ctx context.Context, limit time.Duration) {
+func (t *turn) follow(ctx context.Context, limit time.Duration) (timedOut bool) {
 	plan := schedule{limit: limit}
 	for !t.reader.Settled() && plan.failures < maxFailedPolls {
-		t.resume(ctx)
 		if plan.timeout = t.timeout; plan.lastSent >= t.timeout {
-			t.record.TimedOut = true
-			return
+			return true
 		}
 		outcome := t.reader.Outcome(false)
 		due := plan.next(t.elapsed())
 		if plan.failures > 0 && outcome.RetryAfter > 0 {
 			if due = max(due, t.elapsed()+outcome.RetryAfter); due > t.timeout {
-				return
+				return false
 			}
 		}
 		if !sleep(ctx, due-t.elapsed()) {
-			return
+			return false
 		}
 		now := t.elapsed()
 		deadline := min(now+pollTimeout, max(now, t.timeout)+lastPollGrace)
-		poll := t.call(ctx, a2a.Request{Call: a2a.CallGet, TaskID: outcome.Task.ID}, deadline)
+		poll := t.call(ctx, a2a.Request{Call: a2a.CallGet, TaskID: outcome.Task.ID}, deadline).wire
 		plan.lastSent, plan.roundTrip = now, duration(poll.DoneMS-poll.SentMS)
 		if plan.failures++; !t.reader.Lapsed() {
 			plan.failures = 0
 			t.forgetRepeatedPoll()
 		}
 	}
-}
-
-// forgetRepeatedPoll keeps only the first and the last of a row of polls that had the same reply.
-func (t *turn) forgetRepeatedPoll() {
-	exchanges := t.record.Exchanges
-	n := len(exchanges)
-	if n >= 3 && sameReply(&exchanges[n-3], &exchanges[n-2]) && sameReply(&exchanges[n-2], &exchanges[n-1]) {
-		t.room += exchanges[n-2].Reply.Size()
-		t.record.Exchanges = slices.Delete(exchanges, n-2, n-1)
-	}
-}
-
-func sameReply(a, b *a2a.Exchange) bool {
-	return a.Call == b.Call && a.Status == b.Status && a.Fault == nil && b.Fault == nil && len(a.Reply.JSON) > 0 &&
-		bytes.Equal(bytes.Replace(a.Reply.JSON, []byte(a.RequestID), []byte(b.RequestID), 1), b.Reply.JSON)
+	return false
 }
 
 func sleep(ctx context.Context, wait time.Duration) (woke bool) {

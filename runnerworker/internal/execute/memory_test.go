@@ -20,7 +20,7 @@ func tryBehind(t *testing.T, otherBytes int) (outcome a2a.Outcome, stalledMS flo
 	defer agent.Close()
 	defer executor.Close()
 	other, account := m.Admit("other", 0), m.Admit("x", 0)
-	other.TryGrow(otherBytes)
+	expect.OK(t, other.Grow(t.Context(), otherBytes))
 	other.Work(t.Context())
 	target := a2a.Interface{URL: agent.URL + "/a2a", Binding: a2a.JSONRPC, Version: a2a.V1}
 	outcomes := make(chan Outcome, 1)

@@ -1,8 +1,8 @@
 // Package meter keeps a runner's tries within its memory budget.
 //
-// A try is admitted with room for what its attestation's last replies took. Large replies are then held as they come.
-// Only a few at a time are parsed and, apart from that, redacted and encoded, so that no poll waits for a redaction.
-// Only when replies that nothing foretold fill the budget do large ones wait for room. Small ones never wait.
+// A try is admitted with room for what its attestation's last replies took. Large replies are held as they come, and
+// only a few at a time are parsed, redacted and encoded. When replies that nothing foretold fill the budget, large ones
+// go to disk and wait for room once their turn is over. Small ones never wait.
 package meter
 
 import (
@@ -18,8 +18,7 @@ import (
 const (
 	// smallBytes of replies are part of what any try takes.
 	smallBytes = 128 << 10
-	// Replies take so many times their size beyond it while they are parsed, and while they are redacted and encoded.
-	parseFactor      = 4
+	// workFactor is how many times their size replies take beyond it while they are parsed, redacted and encoded.
 	workFactor       = 8
 	attestationsKept = 16384
 )
@@ -28,7 +27,7 @@ const (
 type Meter struct {
 	// limit bounds what the tries hold. Small ones may always have up to forSmall.
 	limit, forSmall int64
-	parsing, work   memory.Pool
+	work            memory.Pool
 	// expected holds the size of recent replies, for the attestations whose replies are large.
 	expected *lru.Cache[string, int64]
 
@@ -46,7 +45,7 @@ func New(budget memory.Budget) *Meter {
 	expected, _ := lru.New[string, int64](attestationsKept) // it fails only for a size under 1
 	return &Meter{
 		limit: budget.Share(9), forSmall: budget.Share(1), expected: expected, freed: make(chan struct{}),
-		parsing: memory.NewPool(budget.Share(1)), work: memory.NewPool(budget.Share(3)),
+		work: memory.NewPool(budget.Share(3)),
 	}
 }
 
@@ -79,11 +78,9 @@ type Account struct {
 	base        int64
 	// used is what the try's replies take, and peak the most that they took. reserved is the meter's side of it.
 	used, peak, reserved int64
-	// parsing and working give back its shares of the meter's pools. They are nil while it has none.
-	parsing, working func()
-	// The waits since the last request hold the agent up only if a poll follows.
-	forRoom, forParsing time.Duration
-	stalled             time.Duration
+	// working gives back its share of the meter's work. It is nil while it has none.
+	working func()
+	stalled time.Duration
 }
 
 type contextKey struct{}
@@ -99,97 +96,70 @@ func From(ctx context.Context) *Account {
 	return account
 }
 
-// TryGrow counts bytes that have come, and reports whether there is room for them. If not, call AwaitRoom.
-func (a *Account) TryGrow(bytes int) bool {
-	if a == nil {
-		return true
-	}
-	a.used += int64(bytes)
-	a.peak = max(a.peak, a.used)
-	return a.reserve() == nil
-}
+// TryGrow counts bytes if there is room for them now.
+func (a *Account) TryGrow(bytes int) bool { return a.reserve(bytes, false) == nil }
 
-// reserve returns what to wait for if the used bytes have no room.
-func (a *Account) reserve() (freed <-chan struct{}) {
-	if a.used <= max(a.reserved, smallBytes) {
-		return nil
-	}
-	m := a.meter
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	// One that others may be waiting for must not wait for them.
-	if m.bases+m.replies+a.used-a.reserved > m.limit && a.working == nil {
-		if m.overdrawn != nil && m.overdrawn != a {
-			return m.freed
-		}
-		m.overdrawn = a
-	}
-	m.replies, a.reserved = m.replies+a.used-a.reserved, a.used
-	return nil
-}
-
-// AwaitRoom pauses the try until the bytes that have come have room, and returns for how long.
-func (a *Account) AwaitRoom(ctx context.Context) time.Duration {
-	began := time.Now()
-	for freed := a.reserve(); freed != nil && ctx.Err() == nil; freed = a.reserve() {
+// Grow counts bytes, and waits for room for them.
+func (a *Account) Grow(ctx context.Context, bytes int) error {
+	for freed := a.reserve(bytes, true); freed != nil; freed = a.reserve(bytes, true) {
 		select {
 		case <-freed:
 		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
-	paused := time.Since(began)
-	a.forRoom += paused
-	return paused
+	return nil
 }
 
-// Stall notes that nothing received the reply during so much of the waits for room.
-func (a *Account) Stall(heldUp time.Duration) {
+// reserve returns what to wait for if the bytes have no room.
+func (a *Account) reserve(bytes int, mayOverdraw bool) (freed <-chan struct{}) {
+	if a == nil {
+		return nil
+	}
+	used := a.used + int64(bytes)
+	if bytes > 0 && used > max(a.reserved, smallBytes) {
+		m := a.meter
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		// One that others may be waiting for must not wait for them.
+		if m.bases+m.replies+used-a.reserved > m.limit && a.working == nil && m.overdrawn != a {
+			if m.overdrawn != nil || !mayOverdraw {
+				return m.freed
+			}
+			m.overdrawn = a
+		}
+		m.replies, a.reserved = m.replies+used-a.reserved, used
+	}
+	a.used, a.peak = used, max(a.peak, used)
+	return nil
+}
+
+// Shrink leaves the room of bytes that were dropped to the try's next ones.
+func (a *Account) Shrink(bytes int) {
 	if a != nil {
-		a.stalled, a.forRoom = a.stalled+heldUp, max(a.forRoom-heldUp, 0)
+		a.used -= int64(bytes)
 	}
 }
 
-// Parse waits for the memory to parse a reply that is whole, unless the try has it. Call Parsed after that.
-func (a *Account) Parse(ctx context.Context, replyBytes int) {
-	if a != nil && replyBytes > smallBytes && a.parsing == nil {
-		began := time.Now()
-		a.parsing, _ = a.meter.parsing.Reserve(ctx, parseFactor*int64(replyBytes)) // an abandoned try goes on without
-		a.forParsing += time.Since(began)
-	}
-}
-
-// Parsed gives that memory back.
-func (a *Account) Parsed() {
+// Stall notes a wait for memory during which the agent's time ran.
+func (a *Account) Stall(waited time.Duration) {
 	if a != nil {
-		release(&a.parsing)
+		a.stalled += waited
 	}
 }
 
-// Work waits for the memory to redact and encode what has come. Call it while none of the agent's time runs.
+// Work waits for the memory to parse, redact and encode what has come.
 func (a *Account) Work(ctx context.Context) {
 	if a != nil && a.used > smallBytes && a.working == nil {
 		a.working, _ = a.meter.work.Reserve(ctx, workFactor*a.used) // an abandoned try goes on without
 	}
 }
 
-// Resume gives that memory back before a further request, and counts afresh from the bytes that the try keeps. It
-// returns how long Parse waited while the turn's time ran on.
-func (a *Account) Resume(kept int, sameTurn bool) (waited time.Duration) {
-	if a == nil {
-		return 0
-	}
-	release(&a.working)
-	if sameTurn {
-		waited, a.stalled = a.forParsing, a.stalled+a.forRoom+a.forParsing
-	}
-	a.used, a.forRoom, a.forParsing = int64(kept), 0, 0
-	return waited
-}
-
-func release(share *func()) {
-	if *share != nil {
-		(*share)()
-		*share = nil
+// Resume gives that memory back, before the try waits for the agent again.
+func (a *Account) Resume() {
+	if a != nil && a.working != nil {
+		a.working()
+		a.working = nil
 	}
 }
 
@@ -219,8 +189,7 @@ func (a *Account) Reuse() bool {
 
 // Close gives everything back, and notes what the attestation's next tries will need.
 func (a *Account) Close() {
-	release(&a.parsing)
-	release(&a.working)
+	a.Resume()
 	m := a.meter
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -20,7 +20,7 @@ const (
 // teach lets the meter see one try of the attestation.
 func teach(m *Meter, attestation string, bytes int) {
 	account := m.Admit(attestation, base)
-	account.TryGrow(bytes)
+	_ = account.Grow(context.Background(), bytes) // it is alone
 	account.Close()
 }
 
@@ -40,7 +40,7 @@ func TestLargeRepliesDelayOnlyTheirOwnKind(t *testing.T) {
 		expect.Equal(t, "room for what was expected", account.TryGrow(8*mib), true)
 		expect.Equal(t, "kept for a next try", account.Reuse(), false)
 	}
-	large[0].TryGrow(40 * mib)
+	expect.OK(t, large[0].Grow(t.Context(), 40*mib))
 	small := admitAll(m, "small")
 	expect.Equal(t, "tries beyond the limit", len(large)+len(small), 4*mib/base)
 	expect.Equal(t, "room for a small reply, and another", small[0].TryGrow(smallBytes) && small[0].Reuse(), true)
@@ -76,9 +76,10 @@ func TestUnforetoldRepliesPassTheLimitByOneAndAllEnd(t *testing.T) {
 				defer account.Close()
 				var paused time.Duration
 				for range reply / mib {
-					if time.Sleep(time.Millisecond); !account.TryGrow(mib) {
-						paused += account.AwaitRoom(t.Context())
-					}
+					time.Sleep(time.Millisecond)
+					began := time.Now()
+					expect.OK(t, account.Grow(t.Context(), mib))
+					paused += time.Since(began)
 				}
 				account.Work(t.Context())
 				time.Sleep(time.Second)
@@ -94,62 +95,26 @@ func TestUnforetoldRepliesPassTheLimitByOneAndAllEnd(t *testing.T) {
 	})
 }
 
-func TestAWaitToParseIsAStallOnlyIfTheTurnGoesOn(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		for sameTurn, want := range map[bool]time.Duration{false: 0, true: time.Minute} {
-			m := New(budget)
-			first, second := m.Admit("x", base), m.Admit("x", base)
-			first.TryGrow(2 * mib)
-			second.TryGrow(2 * mib)
-			first.Parse(t.Context(), 2*mib)
-			time.AfterFunc(time.Minute, first.Parsed)
-			second.Parse(t.Context(), 2*mib)
-			expect.Equal(t, "stalled before a further request", second.Stalled(), 0)
-			expect.Equal(t, "stalls", [2]time.Duration{second.Resume(2*mib, sameTurn), second.Stalled()},
-				[2]time.Duration{want, want})
-		}
-	})
-}
-
-func TestAWaitForRoomIsAStallOnlyIfNothingReceivesOrAPollFollows(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		m := New(budget)
-		first, second := m.Admit("x", base), m.Admit("x", base)
-		first.TryGrow(budget)
-		time.AfterFunc(time.Minute, first.Close)
-		second.TryGrow(mib)
-		second.AwaitRoom(t.Context())
-		expect.Equal(t, "while the reply is spooled", second.Stalled(), 0)
-		second.Stall(time.Second)
-		expect.Equal(t, "once the spool was full", second.Stalled(), time.Second)
-		second.Resume(mib, true)
-		expect.Equal(t, "before a poll", second.Stalled(), time.Minute)
-	})
-}
-
-func TestAPollNeverWaitsForARedaction(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		m := New(budget)
-		polled, other := m.Admit("x", base), m.Admit("other", base)
-		other.TryGrow(8 * mib)
-		other.Work(t.Context())
-		time.AfterFunc(time.Minute, other.Close)
-		polled.TryGrow(mib)
-		polled.Parse(t.Context(), mib)
-		polled.Parsed()
-		expect.Equal(t, "the wait before a poll", polled.Resume(mib, true), 0)
-	})
+func TestOnlyATryThatWaitsMayPassTheLimit(t *testing.T) {
+	m := New(budget)
+	account := m.Admit("x", base)
+	expect.Equal(t, "room for all that came", account.TryGrow(budget), false)
+	expect.Equal(t, "held after that", m.Held(), base)
+	expect.OK(t, account.Grow(t.Context(), budget))
+	account.Shrink(mib)
+	expect.Equal(t, "room for more", account.TryGrow(2*mib), true)
+	expect.Equal(t, "held", m.Held(), base+budget+mib)
 }
 
 func TestAnAbandonedTryStopsWaiting(t *testing.T) {
 	m := New(budget)
 	first, second := m.Admit("x", base), m.Admit("x", base)
-	first.TryGrow(budget)
+	expect.OK(t, first.Grow(t.Context(), budget))
 	first.Work(t.Context())
 	expect.Equal(t, "room", second.TryGrow(mib), false)
 	abandoned, cancel := context.WithCancel(t.Context())
 	cancel()
-	second.AwaitRoom(abandoned)
+	expect.Equal(t, "the wait", second.Grow(abandoned, mib), context.Canceled)
 	second.Work(abandoned)
 	second.Close()
 	expect.Equal(t, "held", m.Held(), budget+base)

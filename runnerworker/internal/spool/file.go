@@ -4,87 +4,91 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
-	"encoding/binary"
 	"errors"
-	"io"
 	"os"
-	"time"
 )
 
-var errFull = errors.New("the file is full")
+// ErrLost says that bytes which were received could not be read back.
+var ErrLost = errors.New("the runner could not read back the reply from its temporary file")
 
-// header precedes each chunk in a file.
-type header struct {
-	// SinceCreated keeps to the monotonic clock.
-	SinceCreated time.Duration
-	Bytes        uint32
-}
-
-// file holds chunks in order, for one writer and one reader. They are unredacted, so it is encrypted with a key that
-// only this value has.
-type file struct {
-	handle  *os.File
-	created time.Time
-	room    int64
-	writer  io.Writer
-	reader  io.Reader
+// File holds blocks in slots of one size. They are unredacted, so each is encrypted with a key that only this value
+// has. The zero value is ready, and creates the file when the first block comes.
+type File struct {
+	handle *os.File
+	cipher cipher.AEAD
+	// slots is how many the file has, and unused those that hold nothing.
+	slots  int
+	unused []int
+	sealed []byte
 }
 
 // Check says why replies cannot be spooled on this machine, if they cannot.
 func Check() error {
-	f, err := newFile(0)
-	if err == nil {
-		f.close()
-	}
-	return err
+	var f File
+	defer f.Close()
+	return f.create()
 }
 
-func newFile(room int64) (*file, error) {
-	key, counter := make([]byte, 32), make([]byte, aes.BlockSize)
+func (f *File) create() error {
+	key := make([]byte, 32)
 	rand.Read(key)
 	block, err := aes.NewCipher(key)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	if f.cipher, err = cipher.NewGCMWithRandomNonce(block); err != nil {
+		return err
 	}
 	folder, err := folderOnDisk()
 	if err != nil {
-		return nil, err
-	}
-	handle, err := os.CreateTemp(folder, "suncly-reply-")
-	if err != nil {
-		return nil, err
-	}
-	_ = os.Remove(handle.Name()) // Then not even a crash leaves it behind. Windows refuses, and close tries again.
-	return &file{
-		handle: handle, created: time.Now(), room: room,
-		writer: cipher.StreamWriter{S: cipher.NewCTR(block, counter), W: handle},
-		reader: cipher.StreamReader{S: cipher.NewCTR(block, counter), R: io.NewSectionReader(handle, 0, room)},
-	}, nil
-}
-
-func (f *file) write(c chunk) error {
-	head := header{c.arrived.Sub(f.created), uint32(len(c.data))}
-	if f.room -= int64(binary.Size(head) + len(c.data)); f.room < 0 {
-		return errFull
-	}
-	if err := binary.Write(f.writer, binary.BigEndian, head); err != nil {
 		return err
 	}
-	_, err := f.writer.Write(c.data)
-	return err
-}
-
-func (f *file) read() (chunk, error) {
-	var head header
-	if err := binary.Read(f.reader, binary.BigEndian, &head); err != nil {
-		return chunk{}, err
+	if f.handle, err = os.CreateTemp(folder, "suncly-reply-"); err != nil {
+		return err
 	}
-	data := make([]byte, min(head.Bytes, chunkBytes))
-	_, err := io.ReadFull(f.reader, data)
-	return chunk{data: data, arrived: f.created.Add(head.SinceCreated)}, err
+	_ = os.Remove(f.handle.Name()) // Then not even a crash leaves it behind. Windows refuses, and Close tries again.
+	f.sealed = make([]byte, blockBytes+f.cipher.Overhead())
+	return nil
 }
 
-func (f *file) close() {
-	f.handle.Close()
-	_ = os.Remove(f.handle.Name())
+func (f *File) offset(slot int) int64 { return int64(slot) * int64(len(f.sealed)) }
+
+func (f *File) write(data []byte) (slot int, err error) {
+	if f.handle == nil {
+		if err := f.create(); err != nil {
+			return 0, err
+		}
+	}
+	if len(f.unused) == 0 {
+		f.free(f.slots)
+		f.slots++
+	}
+	last := len(f.unused) - 1
+	slot = f.unused[last]
+	if _, err := f.handle.WriteAt(f.cipher.Seal(f.sealed[:0], nil, data, nil), f.offset(slot)); err != nil {
+		return 0, err
+	}
+	f.unused = f.unused[:last]
+	return slot, nil
+}
+
+func (f *File) read(slot, size int) (data []byte, err error) {
+	sealed := f.sealed[:size+f.cipher.Overhead()]
+	if _, err = f.handle.ReadAt(sealed, f.offset(slot)); err == nil {
+		data, err = f.cipher.Open(nil, nil, sealed, nil)
+	}
+	if err != nil {
+		return nil, ErrLost
+	}
+	return data, nil
+}
+
+func (f *File) free(slot int) { f.unused = append(f.unused, slot) }
+
+// Close deletes the file.
+func (f *File) Close() {
+	if f.handle != nil {
+		f.handle.Close()
+		_ = os.Remove(f.handle.Name())
+	}
 }

@@ -9,63 +9,22 @@ import (
 	"path/filepath"
 	"testing"
 	"testing/iotest"
-	"testing/synctest"
-	"time"
 
 	"suncly/internal/testkit/disktest"
 	"suncly/internal/testkit/expect"
+	"suncly/runnerworker/internal/meter"
 )
 
-// speak sends each word a second after the one before was taken, and then fails with end.
-func speak(end error, words ...string) io.ReadCloser {
-	source, sink := io.Pipe()
-	go func() {
-		for _, word := range words {
-			time.Sleep(time.Second)
-			_, _ = io.WriteString(sink, word)
-		}
-		time.Sleep(time.Second)
-		sink.CloseWithError(end)
-	}()
-	return source
-}
-
-func TestRepliesKeepTheirTimesUnlessNothingCouldReceiveThem(t *testing.T) {
-	broken := errors.New("broken")
-	for name, c := range map[string]struct {
-		room          int64
-		folder        string
-		arrivalsS     []float64
-		heldUpSeconds float64
-	}{
-		"spooled":   {1000, "", []float64{1, 2, 3, 4, 5}, 0},
-		"file full": {13, "", []float64{1, 2, 60, 61, 62}, 58},
-		"no folder": {1000, "missing", []float64{60, 61, 62, 63, 64}, 60},
-	} {
-		t.Run(name, func(t *testing.T) {
-			folder := disktest.Folder(t)
-			t.Setenv("TMPDIR", filepath.Join(folder, c.folder))
-			expect.Equal(t, "can spool", Check() == nil, c.folder == "")
-			synctest.Test(t, func(t *testing.T) {
-				began, body := time.Now(), NewBody(speak(broken, "a", "b", "c", "d"), c.room)
-				body.ReadAhead()
-				time.Sleep(time.Minute)
-				var text []byte
-				var arrivalsS []float64
-				var err error
-				for into := make([]byte, 10); err == nil; {
-					var n int
-					n, err = body.Read(into)
-					text, arrivalsS = append(text, into[:n]...), append(arrivalsS, body.Arrived().Sub(began).Seconds())
-				}
-				expect.Equal(t, "the text and its end", string(text)+" "+err.Error(), "abcd broken")
-				expect.Equal(t, "arrivals", arrivalsS, c.arrivalsS)
-				expect.Equal(t, "held up", body.HeldUp().Seconds(), c.heldUpSeconds)
-				expect.OK(t, body.Close())
-			})
-			expect.Equal(t, "files left", len(expect.Must(os.ReadDir(folder))), 0)
-		})
-	}
+// crowded returns the means to make buffers that have memory for so many bytes, and to count those that waited for it.
+func crowded(t *testing.T, freeBytes int) (file *File, newBuffer func() *Buffer, awaited *int) {
+	const budget, roomBytes = 64 << 20, 36 << 20
+	file, awaited = &File{}, new(0)
+	t.Cleanup(file.Close)
+	account := meter.New(budget).Admit("x", 0)
+	expect.Equal(t, "filled", account.TryGrow(roomBytes-freeBytes), true)
+	return file, func() *Buffer {
+		return NewBuffer(file, account, func(bytes int) error { *awaited += bytes; return nil })
+	}, awaited
 }
 
 func TestEveryByteComesOnceAndInOrder(t *testing.T) {
@@ -73,44 +32,67 @@ func TestEveryByteComesOnceAndInOrder(t *testing.T) {
 	for seed := range byte(100) {
 		source := rand.NewChaCha8([32]byte{seed})
 		random := rand.New(source)
-		sent := make([]byte, random.IntN(8*chunkBytes))
-		_, _ = source.Read(sent)
-		var reply io.Reader = bytes.NewReader(sent)
-		if seed%2 == 0 {
-			reply = iotest.DataErrReader(reply)
-		}
-		body := NewBody(io.NopCloser(reply), random.Int64N(4*chunkBytes))
-		var got []byte
-		for err := error(nil); !errors.Is(err, io.EOF); {
-			expect.OK(t, err)
-			if random.IntN(4) == 0 {
-				body.ReadAhead()
+		_, newBuffer, awaited := crowded(t, random.IntN(6*blockBytes))
+		buffer, want := newBuffer(), []byte{}
+		for range 8 {
+			piece, other := make([]byte, random.IntN(1<<random.IntN(19))), newBuffer()
+			_, _ = source.Read(piece)
+			if seed%2 == 0 {
+				expect.OK(t, other.Fill(iotest.DataErrReader(bytes.NewReader(piece)), random.Int64N(blockBytes)-1))
+			} else {
+				expect.Must(other.Write(piece))
 			}
-			var n int
-			into := make([]byte, 1+random.IntN(chunkBytes))
-			n, err = body.Read(into)
-			got = append(got, into[:n]...)
+			if random.IntN(4) > 0 {
+				expect.OK(t, buffer.Append(other))
+				want = append(want, piece...)
+			}
+			other.Free()
 		}
-		if !bytes.Equal(got, sent) {
-			t.Fatalf("seed %d: got %d bytes for %d", seed, len(got), len(sent))
+		read := expect.Must(io.ReadAll(buffer.Reader()))
+		expect.OK(t, buffer.Load(t.Context()))
+		if !bytes.Equal(read, want) || !bytes.Equal(buffer.Bytes(), want) || buffer.Len() != len(want) || *awaited > 0 {
+			t.Fatalf("seed %d: read %d and loaded %d bytes for %d", seed, len(read), len(buffer.Bytes()), len(want))
 		}
 	}
 }
 
-func TestTheFileShowsNothingOfTheReplyAndItsLossIsNamed(t *testing.T) {
+func TestABufferTakesMemoryThenDiskAndWaitsOnlyWithNeither(t *testing.T) {
+	for below, want := range map[string][2]int{"": {3, 0}, "missing": {0, 3}} {
+		folder := disktest.Folder(t)
+		t.Setenv("TMPDIR", filepath.Join(folder, below))
+		expect.Equal(t, "can spool", Check() == nil, below == "")
+		file, newBuffer, awaited := crowded(t, 2*blockBytes)
+		buffer := newBuffer()
+		expect.Must(buffer.Write(make([]byte, 5*blockBytes)))
+		expect.OK(t, buffer.Flush())
+		expect.Equal(t, "blocks on disk, and waited for", [2]int{file.slots, *awaited / blockBytes}, want)
+		file.Close()
+		expect.Equal(t, "files left", len(expect.Must(os.ReadDir(folder))), 0)
+	}
+}
+
+func TestFreedBlocksAreUsedAgain(t *testing.T) {
 	t.Setenv("TMPDIR", disktest.Folder(t))
-	synctest.Test(t, func(t *testing.T) {
-		const secret = "an unredacted secret"
-		body := NewBody(speak(nil, secret), 1000)
-		defer body.Close()
-		body.ReadAhead()
-		time.Sleep(time.Minute)
-		handle := body.backlog.file.handle
-		stored := expect.Must(io.ReadAll(io.NewSectionReader(handle, 0, 1000)))
-		if len(stored) < len(secret) || bytes.Contains(stored, []byte("secret")) {
-			t.Errorf("the file holds %q", stored)
-		}
-		expect.OK(t, handle.Truncate(0))
-		expect.Equal(t, "lost", errors.Is(expect.ErrorOf(io.ReadAll(body)), ErrLost), true)
-	})
+	file, newBuffer, _ := crowded(t, 2*blockBytes)
+	for range 10 {
+		buffer := newBuffer()
+		expect.Must(buffer.Write(make([]byte, 5*blockBytes+1)))
+		buffer.Free()
+	}
+	expect.Equal(t, "slots", file.slots, 3)
+}
+
+func TestTheFileShowsNothingOfTheReplyAndDamageIsNamed(t *testing.T) {
+	t.Setenv("TMPDIR", disktest.Folder(t))
+	const secret = "an unredacted secret"
+	file, newBuffer, _ := crowded(t, 0)
+	buffer := newBuffer()
+	expect.Must(io.WriteString(buffer, secret))
+	expect.OK(t, buffer.Flush())
+	if stored := expect.Must(io.ReadAll(file.handle)); len(stored) < len(secret) || bytes.Contains(stored, []byte("secret")) {
+		t.Errorf("the file holds %q", stored)
+	}
+	expect.Must(file.handle.WriteAt([]byte("damage"), 20))
+	expect.Equal(t, "lost to a reader", errors.Is(expect.ErrorOf(io.ReadAll(buffer.Reader())), ErrLost), true)
+	expect.Equal(t, "lost to Load", errors.Is(buffer.Load(t.Context()), ErrLost), true)
 }
