@@ -30,7 +30,7 @@ var parts = []struct {
 	{"size", (*bench).folderSize}, {"archive", (*bench).archiveSize}, {"agents", (*bench).manyAgents},
 	{"home", (*bench).fullHome}, {"fleet", (*bench).fleet}, {"idle", (*bench).idle},
 	{"web", (*bench).web},
-	{"streams", (*bench).streams}, {"replies", (*bench).replies}, {"spool", (*bench).spool},
+	{"streams", (*bench).streams}, {"replies", (*bench).replies}, {"spool", (*bench).spool}, {"polls", (*bench).polls},
 	{"backlog", (*bench).backlog},
 }
 

@@ -79,8 +79,8 @@ func (f plainFleet) peaks() string {
 }
 
 // pressure makes all of an agent's calls at once, beside a healthy agent that must pass.
-func (b *bench) pressure(work string, bytes int, want evidence.Counts, more ...string) error {
-	bulky, neighbour := rig.StartBulkyAgent(bytes, want.Planned()), rig.StartBulkyAgent(100, 1)
+func (b *bench) pressure(work string, bulky *rig.BulkyAgent, want evidence.Counts, more ...string) error {
+	neighbour := rig.StartBulkyAgent(100, 1)
 	defer bulky.Close()
 	defer neighbour.Close()
 	return b.withPlainFleet(func(f plainFleet) error {
@@ -101,17 +101,30 @@ func (b *bench) pressure(work string, bytes int, want evidence.Counts, more ...s
 }
 
 func (b *bench) streams() error {
-	return b.pressure("peak memory, 16 endless streams", 0, evidence.Counts{Inconclusive: 16}, "--streaming")
+	const runs = 16
+	bulky := rig.StartBulkyAgent(0, runs)
+	return b.pressure("peak memory, 16 endless streams", bulky, evidence.Counts{Inconclusive: runs}, "--streaming")
+}
+
+// largeReplies is pressure on a runner from 64 tries that must all pass.
+func (b *bench) largeReplies(work string, bytes int, polled bool, more ...string) error {
+	const runs = 64
+	bulky := rig.StartBulkyAgent(bytes, runs)
+	bulky.Polled.Store(polled)
+	return b.pressure("peak memory, "+work, bulky, evidence.Counts{Pass: runs}, more...)
 }
 
 func (b *bench) replies() error {
-	return b.pressure("peak memory, 64 replies of 8 MB at once", 8_000_000, evidence.Counts{Pass: 64})
+	return b.largeReplies("64 replies of 8 MB at once", 8_000_000, false)
 }
 
-// spool fails if the replies that had to wait for memory were late for it.
+// spool and polls fail if the replies that had to wait for memory were late for it.
 func (b *bench) spool() error {
-	return b.pressure("peak memory, 64 replies of 15 MB at once, in 3 s", 15_000_000, evidence.Counts{Pass: 64},
-		"--latency-limit", "3s")
+	return b.largeReplies("64 replies of 15 MB at once, in 3 s", 15_000_000, false, "--latency-limit", "3s")
+}
+
+func (b *bench) polls() error {
+	return b.largeReplies("64 polled tasks of 12 MB at once, in 3 s", 12_000_000, true, "--latency-limit", "3s")
 }
 
 // backlog compares a judge that is up throughout with one that starts once all answers wait.

@@ -10,10 +10,17 @@ import (
 
 func TestRepliesBeyondTheMemoryBudgetCostNoTryAndNoVerdict(t *testing.T) {
 	t.Parallel()
+	for name, polled := range map[string]bool{"answered at once": false, "polled": true} {
+		t.Run(name, func(t *testing.T) { beyondTheBudget(t, polled) })
+	}
+}
+
+func beyondTheBudget(t *testing.T, polled bool) {
 	// Together the first replies are more than the runner's tries may hold.
 	const runs, atOnce, bytes = 24, 20, 2 << 20
 	f, neighbour, bulky := newFleet(t, rig.Options{}), newAgent(t, "honest", 0), rig.StartBulkyAgent(bytes, atOnce)
 	defer bulky.Close()
+	bulky.Polled.Store(polled)
 	f.ready(f.Orchestrator("--memory", "64MiB"))
 	f.ready(f.Judge(nil, "--memory", "128MiB"))
 	runner := f.ready(f.Runner(rig.DefaultPool, nil, "--memory", "64MiB"))

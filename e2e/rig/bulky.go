@@ -23,6 +23,8 @@ type BulkyAgent struct {
 	*httptest.Server
 	text  string
 	calls atomic.Int64
+	// Polled has it answer with a task that is still at work, and is complete at the first poll.
+	Polled atomic.Bool
 	// together is how many of the first calls wait for each other.
 	together int64
 	gathered chan struct{}
@@ -52,6 +54,10 @@ func (a *BulkyAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	opening := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":`, request.ID)
+	if request.Method == "GetTask" && a.Polled.Load() {
+		a.writeTask(w, opening, "COMPLETED", "}")
+		return
+	}
 	if !strings.HasPrefix(request.Method, "Send") {
 		fmt.Fprint(w, opening, `{"id":"t","status":{"state":"TASK_STATE_CANCELED"}}}`)
 		return
@@ -68,9 +74,17 @@ func (a *BulkyAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		streamForEver(w, opening)
 		return
 	}
-	opening += `{"task":{"id":"t","contextId":"c","status":{"state":"TASK_STATE_COMPLETED"},` +
+	state := "COMPLETED"
+	if a.Polled.Load() {
+		state = "WORKING"
+	}
+	a.writeTask(w, opening+`{"task":`, state, "}}")
+}
+
+func (a *BulkyAgent) writeTask(w http.ResponseWriter, opening, state, closing string) {
+	opening += `{"id":"t","contextId":"c","status":{"state":"TASK_STATE_` + state + `"},` +
 		`"artifacts":[{"artifactId":"a","parts":[{"text":"`
-	const closing = `"}]}]}}}`
+	closing = `"}]}]}` + closing
 	w.Header().Set("Content-Length", strconv.Itoa(len(opening)+len(a.text)+len(closing)))
 	for _, text := range []string{opening, a.text, closing} {
 		_, _ = io.WriteString(w, text) // the caller may have left

@@ -16,7 +16,7 @@ const (
 )
 
 func (x *exchange) newBuffer() *spool.Buffer {
-	return spool.NewBuffer(&x.file, x.account, x.awaitRoom)
+	return spool.NewBuffer(x.try, &x.file, x.pause)
 }
 
 // countHeaders charges bytes of a reply's headers, which are never spooled.
@@ -26,15 +26,11 @@ func (x *exchange) countHeaders(bytes int) error {
 		return nil
 	}
 	bytes, x.headerBytes = x.headerBytes, 0
-	return x.awaitRoom(bytes)
-}
-
-func (x *exchange) awaitRoom(bytes int) error {
 	defer x.pause()()
 	return x.account.Grow(x.try, bytes)
 }
 
-// pause is for a wait for memory in the middle of a turn, which must use up none of the agent's time to answer.
+// pause is for a wait for memory or the disk in the middle of a turn. It adds to the timeout.
 func (x *exchange) pause() (resume func()) {
 	began, running := time.Now(), x.timer.Stop()
 	return func() {

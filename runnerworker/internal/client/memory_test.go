@@ -76,7 +76,7 @@ func TestASpooledReplyIsWholeAndKeepsItsTimeOnEveryInterface(t *testing.T) {
 					account.Close()
 					outcome, calls := a2a.Read(spec.Target, try.Turns[0]), len(try.Turns[0].Exchanges)
 					if answerOf(outcome) != "You said: "+words || calls != 1+polls || time.Since(began) < shortFor ||
-						duration(outcome.LatencyMS) >= shortFor || account.Stalled() > 0 {
+						duration(outcome.LatencyMS) >= shortFor || account.Stalled() >= shortFor {
 						t.Errorf("%+v, streaming %v: %s with %d bytes after %d calls and %.0f ms, and a stall of %s",
 							spec.Target, streaming, outcome.Ending, len(answerOf(outcome)), calls, outcome.LatencyMS,
 							account.Stalled())
@@ -144,7 +144,8 @@ func TestATaskIsFollowedToItsEndWithNoMemory(t *testing.T) {
 			spec, account := specFor(agent.URL), memory.Admit("x", 0)
 			spec.Streaming = c.streaming
 			try, outcome := tryWithin(t, account, spec)
-			if kept := len(try.Turns[0].Exchanges); kept != c.kept || answerOf(outcome) != "xxx" || account.Stalled() > 0 {
+			// The time that the disk took is a stall, however short.
+			if kept := len(try.Turns[0].Exchanges); kept != c.kept || answerOf(outcome) != "xxx" || account.Stalled() == 0 {
 				t.Errorf("kept %d exchanges that end in %.9q, with a stall of %s", kept, answerOf(outcome), account.Stalled())
 			}
 		})
@@ -168,11 +169,11 @@ func TestALargeTaskIsPolledWhileOthersAreRedacted(t *testing.T) {
 }
 
 func TestAWaitIsAStallOnlyIfTheAgentIsHeardAfterIt(t *testing.T) {
-	const shortFor = time.Second
+	const shortFor = 6 * time.Second
+	t.Setenv("TMPDIR", disktest.Folder(t))
 	padding := fmt.Sprintf(`"padding":%q,"status"`, strings.Repeat("x", 300_000))
 	for state, stalls := range map[string]bool{"WORKING": true, "COMPLETED": false} {
 		t.Run(state, func(t *testing.T) {
-			t.Setenv("TMPDIR", disktest.Folder(t))
 			memory, relieve := shortOfMemory(t)
 			agent := serve(t, func(w http.ResponseWriter, r received) {
 				if r.number > 1 {
@@ -184,7 +185,7 @@ func TestAWaitIsAStallOnlyIfTheAgentIsHeardAfterIt(t *testing.T) {
 				time.AfterFunc(shortFor, relieve)
 			})
 			account := memory.Admit("x", 0)
-			if tryWithin(t, account, specFor(agent.URL)); (account.Stalled() > 0) != stalls {
+			if tryWithin(t, account, specFor(agent.URL)); (account.Stalled() > shortFor/2) != stalls {
 				t.Errorf("a stall of %s", account.Stalled())
 			}
 		})

@@ -185,7 +185,7 @@ func TestConversation(t *testing.T) {
 }
 
 func eventsOf(stream io.Reader) (events []string) {
-	data := spool.NewBuffer(nil, nil, nil)
+	data := spool.NewBuffer(context.Background(), nil, nil)
 	_ = readEvents(stream, data, func(bool) (bool, error) {
 		events = append(events, strings.TrimSpace(string(data.Bytes())))
 		return true, nil

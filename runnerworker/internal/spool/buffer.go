@@ -1,5 +1,5 @@
 // Package spool holds replies as they come: in memory while the runner has room, and otherwise in a temporary file. So
-// the agent is not held up, and its latency is its own.
+// the agent is not held up by a wait for memory.
 package spool
 
 import (
@@ -17,11 +17,11 @@ const blockBytes = 64 << 10
 
 // Buffer collects bytes in blocks, since a slice that doubles would take up to three times their room.
 type Buffer struct {
-	file    *File
+	try     context.Context
 	account *meter.Account
-	// awaitRoom grows the account when the file cannot take a block either.
-	awaitRoom func(bytes int) error
-	blocks    []block
+	file    *File
+	pause   Pause
+	blocks  []block
 	// tail is what has not filled a block yet.
 	tail []byte
 }
@@ -32,9 +32,12 @@ type block struct {
 	slot, size int
 }
 
-// NewBuffer makes an empty buffer. It and its file are for one goroutine.
-func NewBuffer(file *File, account *meter.Account, awaitRoom func(bytes int) error) *Buffer {
-	return &Buffer{file: file, account: account, awaitRoom: awaitRoom}
+// Pause brackets each use of the file and each wait for room. A disk may be slow, and that is not the agent's time.
+type Pause func() (resume func())
+
+// NewBuffer makes an empty buffer for the try's account. It and its file are for one goroutine.
+func NewBuffer(try context.Context, file *File, pause Pause) *Buffer {
+	return &Buffer{try: try, account: meter.From(try), file: file, pause: pause}
 }
 
 // Len is the number of bytes that the buffer holds.
@@ -102,11 +105,12 @@ func (b *Buffer) Flush() (err error) {
 func (b *Buffer) storeTail() error {
 	size := len(b.tail)
 	if !b.account.TryGrow(size) {
+		defer b.pause()()
 		if slot, err := b.file.write(b.tail); err == nil {
 			b.blocks, b.tail = append(b.blocks, block{slot: slot, size: size}), b.tail[:0]
 			return nil
 		}
-		if err := b.awaitRoom(size); err != nil {
+		if err := b.account.Grow(b.try, size); err != nil {
 			return err
 		}
 	}
@@ -128,10 +132,10 @@ func (b *Buffer) Append(other *Buffer) error {
 }
 
 // Reader reads the bytes wherever they are, and takes no room in the account.
-func (b *Buffer) Reader() io.Reader { return &reader{file: b.file, blocks: b.blocks, tail: b.tail} }
+func (b *Buffer) Reader() io.Reader { return &reader{of: b, blocks: b.blocks, tail: b.tail} }
 
 type reader struct {
-	file   *File
+	of     *Buffer
 	blocks []block
 	// current is the unread part of a block.
 	current, tail []byte
@@ -141,7 +145,7 @@ func (r *reader) Read(into []byte) (n int, err error) {
 	switch {
 	case len(r.current) > 0:
 	case len(r.blocks) > 0:
-		if r.current, err = r.blocks[0].read(r.file); err != nil {
+		if r.current, err = r.of.read(r.blocks[0]); err != nil {
 			return 0, err
 		}
 		r.blocks = r.blocks[1:]
@@ -155,14 +159,15 @@ func (r *reader) Read(into []byte) (n int, err error) {
 	return n, nil
 }
 
-func (b block) read(file *File) ([]byte, error) {
-	if b.data != nil {
-		return b.data, nil
+func (b *Buffer) read(block block) ([]byte, error) {
+	if block.data != nil {
+		return block.data, nil
 	}
-	return file.read(b.slot, b.size)
+	defer b.pause()()
+	return b.file.read(block.slot, block.size)
 }
 
-// Load waits for room for the blocks that are on disk, and brings them into memory.
+// Load waits for room for the blocks that are on disk, and brings them into memory. It does not pause.
 func (b *Buffer) Load(ctx context.Context) error {
 	onDisk := 0
 	for _, block := range b.blocks {
@@ -175,7 +180,7 @@ func (b *Buffer) Load(ctx context.Context) error {
 	}
 	for i, block := range b.blocks {
 		if block.data == nil {
-			data, err := block.read(b.file)
+			data, err := b.file.read(block.slot, block.size)
 			if err != nil {
 				return err
 			}

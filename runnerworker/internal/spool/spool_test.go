@@ -15,16 +15,15 @@ import (
 	"suncly/runnerworker/internal/meter"
 )
 
-// crowded returns the means to make buffers that have memory for so many bytes, and to count those that waited for it.
-func crowded(t *testing.T, freeBytes int) (file *File, newBuffer func() *Buffer, awaited *int) {
+// crowded returns the means to make buffers that have memory for so many bytes, and the count of their pauses.
+func crowded(t *testing.T, freeBytes int) (file *File, newBuffer func() *Buffer, pauses *int) {
 	const budget, roomBytes = 64 << 20, 36 << 20
-	file, awaited = &File{}, new(0)
+	file, pauses = &File{}, new(0)
 	t.Cleanup(file.Close)
 	account := meter.New(budget).Admit("x", 0)
 	expect.Equal(t, "filled", account.TryGrow(roomBytes-freeBytes), true)
-	return file, func() *Buffer {
-		return NewBuffer(file, account, func(bytes int) error { *awaited += bytes; return nil })
-	}, awaited
+	pause := func() (resume func()) { return func() { *pauses++ } }
+	return file, func() *Buffer { return NewBuffer(account.Attach(t.Context()), file, pause) }, pauses
 }
 
 func TestEveryByteComesOnceAndInOrder(t *testing.T) {
@@ -32,7 +31,7 @@ func TestEveryByteComesOnceAndInOrder(t *testing.T) {
 	for seed := range byte(100) {
 		source := rand.NewChaCha8([32]byte{seed})
 		random := rand.New(source)
-		_, newBuffer, awaited := crowded(t, random.IntN(6*blockBytes))
+		_, newBuffer, _ := crowded(t, random.IntN(6*blockBytes))
 		buffer, want := newBuffer(), []byte{}
 		for range 8 {
 			piece, other := make([]byte, random.IntN(1<<random.IntN(19))), newBuffer()
@@ -50,22 +49,23 @@ func TestEveryByteComesOnceAndInOrder(t *testing.T) {
 		}
 		read := expect.Must(io.ReadAll(buffer.Reader()))
 		expect.OK(t, buffer.Load(t.Context()))
-		if !bytes.Equal(read, want) || !bytes.Equal(buffer.Bytes(), want) || buffer.Len() != len(want) || *awaited > 0 {
+		if !bytes.Equal(read, want) || !bytes.Equal(buffer.Bytes(), want) || buffer.Len() != len(want) {
 			t.Fatalf("seed %d: read %d and loaded %d bytes for %d", seed, len(read), len(buffer.Bytes()), len(want))
 		}
 	}
 }
 
-func TestABufferTakesMemoryThenDiskAndWaitsOnlyWithNeither(t *testing.T) {
-	for below, want := range map[string][2]int{"": {3, 0}, "missing": {0, 3}} {
+func TestABufferPausesForEachUseOfTheDiskAndForAWaitWithoutOne(t *testing.T) {
+	for below, want := range map[string][2]int{"": {3, 6}, "missing": {0, 1}} {
 		folder := disktest.Folder(t)
 		t.Setenv("TMPDIR", filepath.Join(folder, below))
 		expect.Equal(t, "can spool", Check() == nil, below == "")
-		file, newBuffer, awaited := crowded(t, 2*blockBytes)
+		file, newBuffer, pauses := crowded(t, 2*blockBytes)
 		buffer := newBuffer()
 		expect.Must(buffer.Write(make([]byte, 5*blockBytes)))
 		expect.OK(t, buffer.Flush())
-		expect.Equal(t, "blocks on disk, and waited for", [2]int{file.slots, *awaited / blockBytes}, want)
+		expect.Must(io.ReadAll(buffer.Reader()))
+		expect.Equal(t, "blocks on disk, and pauses", [2]int{file.slots, *pauses}, want)
 		file.Close()
 		expect.Equal(t, "files left", len(expect.Must(os.ReadDir(folder))), 0)
 	}
