@@ -26,7 +26,7 @@ spec:
       volumes:
         - name: agents
           secret: {secretName: agents-default, defaultMode: 0440}
-        # Large replies wait here, encrypted, while memory is short: up to 24 MiB for each slot.
+        # Large replies wait here, encrypted, while memory is short: up to about 64 MiB for each slot.
         - name: spool
           emptyDir: {}
 ---

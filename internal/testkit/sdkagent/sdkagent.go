@@ -33,7 +33,7 @@ type Agent struct {
 func Start(t testing.TB) *Agent {
 	t.Helper()
 	quiet := a2asrv.WithLogger(slog.New(slog.DiscardHandler))
-	handler := unhurried{a2asrv.NewHandler(a2asrv.AgentExecutorFunc(execute), quiet)}
+	handler := polledHandler{a2asrv.NewHandler(a2asrv.AgentExecutorFunc(execute), quiet)}
 
 	mux := http.NewServeMux()
 	server := httptest.NewServer(mux)

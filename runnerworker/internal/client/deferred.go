@@ -65,7 +65,7 @@ func (x *exchange) deferEvent(atMS float64) error {
 	if _, err := x.deferredEvents.Write(binary.BigEndian.AppendUint32(header, uint32(size))); err != nil {
 		return err
 	}
-	x.room, x.owed = x.room-size, x.owed+(parsedFactor-1)*size+eventBytes
+	x.room, x.eventOverhead = x.room-size, x.eventOverhead+(parsedFactor-1)*size+eventBytes
 	return x.deferredEvents.Append(x.payload)
 }
 
@@ -84,8 +84,8 @@ func (x *exchange) deferred() (buffers []*spool.Buffer) {
 	return buffers
 }
 
-// catchUp waits for the memory to record what was deferred, and reads the turn afresh. None of the agent's time runs.
-func (t *turn) catchUp(ctx context.Context) {
+// readDeferred waits for the memory to record what was deferred, and reads the turn afresh. The turn must be over.
+func (t *turn) readDeferred(ctx context.Context) {
 	if !t.deferring {
 		return
 	}
@@ -104,7 +104,7 @@ func (t *turn) catchUp(ctx context.Context) {
 		}
 		t.reader.End(&x.wire)
 	}
-	t.deferring, t.owed = false, 0
+	t.deferring, t.eventOverhead = false, 0
 }
 
 func (t *turn) load(ctx context.Context) error {
@@ -115,7 +115,7 @@ func (t *turn) load(ctx context.Context) error {
 			}
 		}
 	}
-	err := t.account.Grow(ctx, t.owed)
+	err := t.account.Grow(ctx, t.eventOverhead)
 	t.account.Work(ctx)
 	return err
 }

@@ -216,3 +216,19 @@ func TestAnAbandonedTryRecordsNoOutline(t *testing.T) {
 		t.Errorf("recorded %.200s", reply.JSON)
 	}
 }
+
+func TestHeadersCountOnceTheyAreMany(t *testing.T) {
+	const headerBytes = 60 << 10
+	agent := serve(t, func(w http.ResponseWriter, r received) {
+		w.Header().Set("X-Padding", strings.Repeat("x", headerBytes))
+		if r.number*headerBytes > uncountedHeaderBytes {
+			completes(w, r)
+			return
+		}
+		write(w, r.task("WORKING"))
+	})
+	memory := meter.New(budget)
+	if tryWithin(t, memory.Admit("x", 0), specFor(agent.URL)); memory.Held() < uncountedHeaderBytes {
+		t.Errorf("%d bytes are held", memory.Held())
+	}
+}

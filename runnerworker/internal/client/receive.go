@@ -21,9 +21,13 @@ type encoding struct {
 }
 
 var (
-	plainEncoding = encoding{func(_ a2a.Call, raw []byte) ([]byte, error) { return raw, nil }, outlineJSON}
-	eventEncoding = encoding{func(_ a2a.Call, raw []byte) ([]byte, error) { return bytes.TrimSpace(raw), nil }, outlineJSON}
+	plainEncoding = encoding{decodePlain, outlineJSON}
+	eventEncoding = encoding{decodeEvent, outlineJSON}
 )
+
+func decodePlain(_ a2a.Call, raw []byte) ([]byte, error) { return raw, nil }
+
+func decodeEvent(_ a2a.Call, raw []byte) ([]byte, error) { return bytes.TrimSpace(raw), nil }
 
 func outlineJSON(_ a2a.Call, payload *spool.Buffer) ([]byte, error) {
 	return outline.JSON(payload.Reader())

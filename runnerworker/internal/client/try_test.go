@@ -54,6 +54,10 @@ func TestMisbehaviour(t *testing.T) {
 			_, _ = packed.Write(make([]byte, limits.ReplyBytes+1))
 			packed.Close()
 		}},
+		"an encoding that was not asked for": {a2a.Dropped, 1, false, func(w http.ResponseWriter, _ received) {
+			w.Header().Set("Content-Encoding", "br")
+			write(w, "\x1b\x03")
+		}},
 		"failed polls": {a2a.Answered, 4, false, func(w http.ResponseWriter, r received) {
 			switch r.number {
 			case 1:

@@ -33,12 +33,14 @@ type turn struct {
 	// timeout is the conversation's, and any time for which the runner made this turn wait.
 	timeout time.Duration
 	// paused is that wait since the last payload came.
-	paused      time.Duration
+	paused time.Duration
+	// headerBytes are not in the account yet.
 	headerBytes int
-	// deferring is set once a payload is deferred. owed is what deferred events will take beyond their bytes.
+	// deferring is set once a payload is deferred.
 	deferring bool
-	owed      int
-	file      spool.File
+	// eventOverhead is what the deferred events will take beyond their bytes, once they are read.
+	eventOverhead int
+	file          spool.File
 }
 
 func (c *conversation) turn(ctx context.Context, message a2a.Request, limit time.Duration) (a2a.Turn, a2a.Outcome) {
@@ -50,11 +52,11 @@ func (c *conversation) turn(ctx context.Context, message a2a.Request, limit time
 		timedOut = t.follow(ctx, limit)
 	}
 	t.cancelUnfinished(ctx)
-	t.catchUp(ctx)
+	t.readDeferred(ctx)
 	if t.reader.MayLackChunks() {
 		poll := a2a.Request{Call: a2a.CallGet, TaskID: t.reader.Outcome(false).Task.ID}
 		t.call(ctx, poll, t.elapsed()+lastPollGrace)
-		t.catchUp(ctx)
+		t.readDeferred(ctx)
 	}
 	record := a2a.Turn{Exchanges: make([]a2a.Exchange, len(t.exchanges)), TimedOut: timedOut}
 	for i, x := range t.exchanges {

@@ -102,7 +102,8 @@ func FuzzJSONKeepsTheCourseOfATurn(f *testing.F) {
 		if err != nil {
 			t.Skip()
 		}
-		expect.Equal(t, "byte by byte", string(expect.Must(JSON(iotest.OneByteReader(bytes.NewReader(whole))))), string(short))
+		inPieces := expect.Must(JSON(iotest.OneByteReader(bytes.NewReader(whole))))
+		expect.Equal(t, "byte by byte", string(inPieces), string(short))
 		for _, binding := range []a2a.Binding{a2a.JSONRPC, a2a.REST} {
 			for _, version := range []a2a.Version{a2a.V1, a2a.V03} {
 				for _, call := range []a2a.Call{a2a.CallSend, a2a.CallStream, a2a.CallGet} {

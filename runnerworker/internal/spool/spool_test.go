@@ -89,7 +89,8 @@ func TestTheFileShowsNothingOfTheReplyAndDamageIsNamed(t *testing.T) {
 	buffer := newBuffer()
 	expect.Must(io.WriteString(buffer, secret))
 	expect.OK(t, buffer.Flush())
-	if stored := expect.Must(io.ReadAll(file.handle)); len(stored) < len(secret) || bytes.Contains(stored, []byte("secret")) {
+	stored := expect.Must(io.ReadAll(file.handle))
+	if len(stored) < len(secret) || bytes.Contains(stored, []byte("secret")) {
 		t.Errorf("the file holds %q", stored)
 	}
 	expect.Must(file.handle.WriteAt([]byte("damage"), 20))

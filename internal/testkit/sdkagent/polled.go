@@ -9,14 +9,16 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
 )
 
-// unhurried keeps the end of a task from a caller who asks for that, and who then has to poll.
-type unhurried struct{ a2asrv.RequestHandler }
+// polledHandler keeps the end of a task from a caller who asks to poll for it.
+type polledHandler struct{ a2asrv.RequestHandler }
 
 func wantsPolling(request *a2a.SendMessageRequest) bool {
 	return request.Message != nil && strings.HasPrefix(describe(request.Message.Parts), "poll:")
 }
 
-func (h unhurried) SendMessage(ctx context.Context, request *a2a.SendMessageRequest) (a2a.SendMessageResult, error) {
+func (h polledHandler) SendMessage(
+	ctx context.Context, request *a2a.SendMessageRequest,
+) (a2a.SendMessageResult, error) {
 	result, err := h.RequestHandler.SendMessage(ctx, request)
 	if task, ok := result.(*a2a.Task); ok && wantsPolling(request) {
 		working := *task
@@ -26,7 +28,7 @@ func (h unhurried) SendMessage(ctx context.Context, request *a2a.SendMessageRequ
 	return result, err
 }
 
-func (h unhurried) SendStreamingMessage(
+func (h polledHandler) SendStreamingMessage(
 	ctx context.Context, request *a2a.SendMessageRequest,
 ) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
