@@ -19,13 +19,18 @@ const eventHeaderBytes = 8 + 4
 
 // preview returns as much of the payload as the reader needs to follow the task.
 func (x *exchange) preview() ([]byte, error) {
-	if x.payload.Small() {
-		return x.decode(x.payload.Bytes())
-	}
-	raw, err := x.encoding.outline(x.wire.Call, x.payload)
-	// Whether an HTTP error may pass depends on whether all of its body is JSON.
-	if errors.Is(err, outline.ErrNone) || x.wire.Status/100 != 2 {
+	var raw []byte
+	var err error
+	switch {
+	case x.payload.Small():
+		raw = x.payload.Bytes()
+	case x.wire.Status/100 != 2:
+		// Whether an HTTP error may pass depends on whether all of its body is JSON.
 		raw, err = x.awaitWhole()
+	default:
+		if raw, err = x.encoding.outline(x.wire.Call, x.payload); errors.Is(err, outline.ErrNone) {
+			raw, err = x.awaitWhole()
+		}
 	}
 	if err != nil {
 		return nil, err

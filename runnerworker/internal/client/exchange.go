@@ -58,7 +58,7 @@ type exchange struct {
 }
 
 // call makes one request, adds it to the turn and has the reader read it.
-func (t *turn) call(ctx context.Context, request a2a.Request, deadline time.Duration) *exchange {
+func (t *turn) call(ctx context.Context, request a2a.Request, deadline time.Duration) a2a.Exchange {
 	x := &exchange{turn: t, deadline: deadline, wire: a2a.Exchange{Call: request.Call, SentMS: t.nowMS()}, try: ctx}
 	x.payload = x.newBuffer()
 	t.account.Resume()
@@ -80,7 +80,7 @@ func (t *turn) call(ctx context.Context, request a2a.Request, deadline time.Dura
 	x.payload.Free()
 	t.account.Resume()
 	t.exchanges = append(t.exchanges, x)
-	return x
+	return x.wire
 }
 
 // release gives a stream that was left a moment to end by itself, which saves its connection for the next try.

@@ -58,7 +58,8 @@ func answerOf(outcome a2a.Outcome) string {
 
 func TestASpooledReplyIsWholeAndKeepsItsTimeOnEveryInterface(t *testing.T) {
 	t.Setenv("TMPDIR", disktest.Folder(t))
-	const shortFor = 15 * time.Second
+	// A try that counted its wait would show a little less than shortFor, since it began later.
+	const shortFor, longest = 15 * time.Second, 10 * time.Second
 	client, long := newClient(t, Options{}), strings.Repeat("long", 64<<10)
 	memory, relieve := shortOfMemory(t)
 	began := time.Now()
@@ -76,7 +77,7 @@ func TestASpooledReplyIsWholeAndKeepsItsTimeOnEveryInterface(t *testing.T) {
 					account.Close()
 					outcome, calls := a2a.Read(spec.Target, try.Turns[0]), len(try.Turns[0].Exchanges)
 					if answerOf(outcome) != "You said: "+words || calls != 1+polls || time.Since(began) < shortFor ||
-						duration(outcome.LatencyMS) >= shortFor || account.Stalled() >= shortFor {
+						duration(outcome.LatencyMS) >= longest || account.Stalled() >= longest {
 						t.Errorf("%+v, streaming %v: %s with %d bytes after %d calls and %.0f ms, and a stall of %s",
 							spec.Target, streaming, outcome.Ending, len(answerOf(outcome)), calls, outcome.LatencyMS,
 							account.Stalled())

@@ -46,7 +46,7 @@ type turn struct {
 func (c *conversation) turn(ctx context.Context, message a2a.Request, limit time.Duration) (a2a.Turn, a2a.Outcome) {
 	t := &turn{conversation: c, reader: a2a.NewReader(c.spec.Target), timeout: c.timeout}
 	defer t.file.Close()
-	sent := t.call(ctx, message, c.timeout).wire
+	sent := t.call(ctx, message, c.timeout)
 	timedOut := sent.Fault != nil && sent.Fault.Kind == a2a.FaultTimeout
 	if !t.reader.Settled() && !timedOut {
 		timedOut = t.follow(ctx, limit)
@@ -106,7 +106,7 @@ func (t *turn) follow(ctx context.Context, limit time.Duration) (timedOut bool) 
 		}
 		now := t.elapsed()
 		deadline := min(now+pollTimeout, max(now, t.timeout)+lastPollGrace)
-		poll := t.call(ctx, a2a.Request{Call: a2a.CallGet, TaskID: outcome.Task.ID}, deadline).wire
+		poll := t.call(ctx, a2a.Request{Call: a2a.CallGet, TaskID: outcome.Task.ID}, deadline)
 		plan.lastSent, plan.roundTrip = now, duration(poll.DoneMS-poll.SentMS)
 		if plan.failures++; !t.reader.Lapsed() {
 			plan.failures = 0

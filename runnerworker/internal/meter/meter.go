@@ -141,7 +141,7 @@ func (a *Account) Shrink(bytes int) {
 	}
 }
 
-// Stall notes a wait for memory during which the agent's time ran.
+// Stall notes a wait for memory or the disk during which the agent's time ran.
 func (a *Account) Stall(waited time.Duration) {
 	if a != nil {
 		a.stalled += waited

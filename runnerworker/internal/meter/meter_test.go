@@ -12,7 +12,7 @@ import (
 
 const (
 	mib = 1 << 20
-	// budget lets tries hold 36 MiB, of which small ones always get 4, and leaves 4 MiB to parse and 12 for work.
+	// budget lets tries hold 36 MiB, of which small ones always get 4, and leaves 12 MiB for work.
 	budget = 64 * mib
 	base   = 100 << 10
 )
